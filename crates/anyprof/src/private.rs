@@ -1,0 +1,151 @@
+//! What the macros expand to. None of it is a stable API.
+//!
+//! Only [`gate_open`] and [`Callsite::is_kept`] are inlined into the caller.
+
+use core::fmt::Arguments;
+
+pub use anyprof_core::Kind;
+pub use core::any::type_name_of_val;
+pub use core::option::Option::{self, None, Some};
+pub use core::{compile_error, concat, file, format_args, line, module_path, stringify};
+#[cfg(feature = "ufmt")]
+pub use ufmt;
+
+pub use crate::arguments::{AsCategory, AsText, EventInfo, Style, Text, has_placeholder};
+pub use crate::callsite::Callsite;
+pub use crate::future::PollZone;
+#[cfg(feature = "cuda")]
+pub use crate::gpu::open_gpu_zone;
+#[cfg(feature = "_runtime")]
+use crate::runtime;
+use crate::{Range, Value, Zone};
+
+/// Whether any backend is compiled in.
+pub const BUILT_IN: bool = cfg!(feature = "_runtime");
+/// Whether calls marked `fine: true` are compiled in.
+pub const FINE: bool = cfg!(feature = "fine");
+/// The guard of a zone that nothing records.
+pub const NO_ZONE: Zone = Zone::NONE;
+/// The guard of a range that nothing records.
+pub const NO_RANGE: Range = Range::NONE;
+
+/// Whether anything records, or start-up has yet to find out.
+#[inline(always)]
+pub fn gate_open() -> bool {
+    live!(runtime::gate::is_open(), false)
+}
+
+/// Opens a zone that has no run-time arguments, filter check included.
+#[cold]
+#[inline(never)]
+pub fn open_plain_zone(site: &'static Callsite) -> Zone {
+    live!(Zone::new(runtime::zones::open_plain(site)), NO_ZONE)
+}
+
+/// Opens a zone at a site that the filter keeps.
+#[cold]
+#[inline(never)]
+pub fn open_zone(site: &'static Callsite, style: Style, name: Text<'_>) -> Zone {
+    live!(Zone::new(runtime::zones::open(site, style, name)), NO_ZONE)
+}
+
+/// Notes that a muted zone is open, so that its text does not land on its parent.
+#[cold]
+#[inline(never)]
+pub fn open_muted_zone() -> Zone {
+    live!(Zone::new(runtime::zones::open_muted()), NO_ZONE)
+}
+
+/// Whether the thread's innermost zone is being recorded.
+#[cold]
+#[inline(never)]
+pub fn in_recorded_zone() -> bool {
+    live!(runtime::zones::innermost_is_recorded(), false)
+}
+
+/// Adds text to the innermost zone.
+#[inline(never)]
+pub fn zone_text(text: Text<'_>) {
+    live!(runtime::zones::add_text(text));
+}
+
+/// Adds a number to the innermost zone.
+#[inline(never)]
+pub fn zone_value(value: Value) {
+    live!(runtime::zones::add(anyprof_core::Event::Value(value)));
+}
+
+/// Opens a range.
+#[cold]
+#[inline(never)]
+pub fn open_range(site: &'static Callsite, style: Style, name: Text<'_>) -> Range {
+    live!(Range::new(runtime::ranges::open(site, style, name)), NO_RANGE)
+}
+
+/// Writes a message.
+#[cold]
+#[inline(never)]
+pub fn log(site: &'static Callsite, style: Style, text: Text<'_>) {
+    live!(runtime::instants::log(site, style, text));
+}
+
+/// Writes a message that `write` formats with `ufmt`.
+#[cfg(feature = "ufmt")]
+#[cold]
+#[inline(never)]
+pub fn ulog(site: &'static Callsite, style: Style, write: impl FnOnce(&mut UfmtWriter<'_>)) {
+    live!(runtime::text::with_written(
+        |buffer| write(&mut UfmtWriter(buffer)),
+        |text| runtime::instants::log_clean(site, style, text),
+    ));
+}
+
+/// Where `ufmt` writes.
+#[cfg(feature = "ufmt")]
+pub struct UfmtWriter<'a>(
+    #[cfg(feature = "_runtime")] &'a mut runtime::text::Buffer,
+    #[cfg(not(feature = "_runtime"))] &'a mut (),
+);
+
+#[cfg(feature = "ufmt")]
+impl ufmt::uWrite for UfmtWriter<'_> {
+    type Error = core::convert::Infallible;
+
+    #[inline]
+    fn write_str(&mut self, text: &str) -> Result<(), Self::Error> {
+        live!(self.0.push(text));
+        Ok(())
+    }
+}
+
+/// Adds a sample to a plot.
+#[cold]
+#[inline(never)]
+pub fn plot(site: &'static Callsite, style: Style, name: Text<'_>, value: Value) {
+    live!(runtime::instants::plot(site, style, name, value));
+}
+
+/// Marks a frame boundary.
+#[cold]
+#[inline(never)]
+pub fn frame(site: &'static Callsite, _style: Style, name: Text<'_>) {
+    live!(runtime::instants::frame(site, name));
+}
+
+/// Whether something records, or may later.
+#[inline(never)]
+pub fn may_record() -> bool {
+    live!(runtime::gate::may_open(), false)
+}
+
+/// Names the calling thread.
+#[inline(never)]
+pub fn name_thread(name: Text<'_>) {
+    live!(runtime::instants::name_thread(name));
+}
+
+/// The text of a literal: `fixed` if it has no placeholder, so that nothing is formatted.
+#[inline(always)]
+pub fn literal(fixed: bool, formatted: Arguments<'_>) -> Text<'_> {
+    if fixed { Text::Site } else { Text::Formatted(formatted) }
+}
