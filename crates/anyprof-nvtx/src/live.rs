@@ -1,0 +1,193 @@
+//! Safe calls into NVTX's core. Each takes effect at once.
+//!
+//! NVTX may be called from any thread, with or without a tool, and copies what it is given. Handles
+//! come only from NVTX, which never frees them.
+
+use std::ffi::CString;
+use std::marker::PhantomData;
+use std::ptr;
+
+use anyprof_core::{Color, Value};
+use nvtx_sys::{ColorType, MessageType, MessageValue, PayloadType, PayloadValue, ffi};
+
+pub(crate) fn c_string(text: &str) -> CString {
+    CString::new(text).unwrap_or_default()
+}
+
+#[inline]
+pub(crate) fn argb(color: Color) -> u32 {
+    0xff00_0000 | color.to_hex()
+}
+
+pub(crate) fn initialize() {
+    // SAFETY: see the module. The argument is reserved.
+    unsafe { ffi::nvtxInitialize(ptr::null()) }
+}
+
+pub(crate) fn name_thread(os_id: u32, name: &str) {
+    nvtx_sys::name_os_thread_ascii(os_id, &c_string(name));
+}
+
+pub(crate) fn name_device(ordinal: u32, name: &str) {
+    nvtx_sys::name_cudevice_ascii(ordinal as _, &c_string(name));
+}
+
+pub(crate) fn name_stream(stream: usize, name: &str) {
+    // SAFETY: see the module. The stream is the caller's, as for any CUDA call.
+    unsafe {
+        nvtx_sys::name_custream_ascii(ptr::with_exposed_provenance_mut(stream), &c_string(name))
+    }
+}
+
+/// The handle of a registered string.
+#[derive(Clone, Copy)]
+pub(crate) struct Registered(usize);
+
+impl Registered {
+    #[inline]
+    pub fn bits(self) -> u64 {
+        self.0 as u64
+    }
+}
+
+pub(crate) enum Message<'a> {
+    Registered(Registered),
+    /// Ends in a NUL.
+    Text(&'a [u8]),
+}
+
+impl<'a> Message<'a> {
+    #[inline]
+    pub fn copy(text: &str, scratch: &'a mut Vec<u8>) -> Self {
+        scratch.clear();
+        scratch.extend_from_slice(text.as_bytes());
+        scratch.push(0);
+        Self::Text(scratch)
+    }
+}
+
+pub(crate) struct Attributes<'a>(ffi::nvtxEventAttributes_t, PhantomData<&'a [u8]>);
+
+impl<'a> Attributes<'a> {
+    #[inline]
+    pub fn new(
+        message: Message<'a>,
+        color: Option<Color>,
+        category: u32,
+        value: Option<Value>,
+    ) -> Self {
+        let (message_type, message) = match message {
+            Message::Registered(Registered(handle)) => (
+                MessageType::NVTX_MESSAGE_TYPE_REGISTERED,
+                MessageValue { registered: ptr::with_exposed_provenance_mut(handle) },
+            ),
+            Message::Text(text) => {
+                (MessageType::NVTX_MESSAGE_TYPE_ASCII, MessageValue { ascii: text.as_ptr().cast() })
+            }
+        };
+        let (payload_type, payload) = match value {
+            None => (PayloadType::NVTX_PAYLOAD_UNKNOWN, PayloadValue { ullValue: 0 }),
+            Some(Value::Int(v)) => {
+                (PayloadType::NVTX_PAYLOAD_TYPE_INT64, PayloadValue { llValue: v })
+            }
+            Some(Value::Uint(v)) => {
+                (PayloadType::NVTX_PAYLOAD_TYPE_UNSIGNED_INT64, PayloadValue { ullValue: v })
+            }
+            Some(Value::Float(v)) => {
+                (PayloadType::NVTX_PAYLOAD_TYPE_DOUBLE, PayloadValue { dValue: v })
+            }
+        };
+        let color_type =
+            color.map_or(ColorType::NVTX_COLOR_UNKNOWN, |_| ColorType::NVTX_COLOR_ARGB);
+        let attributes = ffi::nvtxEventAttributes_t {
+            version: nvtx_sys::NVTX_VERSION as u16,
+            size: nvtx_sys::NVTX_EVENT_ATTRIBUTES_SIZE as u16,
+            category,
+            colorType: color_type.into(),
+            color: color.map_or(0, argb),
+            payloadType: payload_type.into(),
+            reserved0: 0,
+            payload,
+            messageType: message_type.into(),
+            message,
+        };
+        Self(attributes, PhantomData)
+    }
+}
+
+/// A domain's handle. The global domain has none, and some tools lose its events unless they come
+/// through the functions that take none.
+#[derive(Clone, Copy)]
+pub(crate) struct DomainHandle(usize);
+
+impl DomainHandle {
+    pub fn new(name: Option<&str>) -> Self {
+        // SAFETY: see the module.
+        let create = |name| unsafe { ffi::nvtxDomainCreateA(c_string(name).as_ptr()) };
+        Self(name.map_or(0, |name| create(name).expose_provenance()))
+    }
+
+    #[inline]
+    pub fn raw(self) -> ffi::nvtxDomainHandle_t {
+        ptr::with_exposed_provenance_mut(self.0)
+    }
+
+    pub fn register(self, text: &str) -> Registered {
+        // SAFETY: see the module. This function has no global twin, and takes null for that domain.
+        Registered(
+            unsafe { ffi::nvtxDomainRegisterStringA(self.raw(), c_string(text).as_ptr()) }
+                .expose_provenance(),
+        )
+    }
+
+    pub fn name_category(self, number: u32, name: &str) {
+        let name = c_string(name);
+        match self.0 {
+            0 => nvtx_sys::name_category_ascii(number, &name),
+            // SAFETY: see the module.
+            _ => unsafe { ffi::nvtxDomainNameCategoryA(self.raw(), number, name.as_ptr()) },
+        }
+    }
+
+    #[inline]
+    pub fn push(self, Attributes(attributes, _): &Attributes<'_>) {
+        match self.0 {
+            0 => nvtx_sys::range_push_ex(attributes),
+            // SAFETY: see the module.
+            _ => unsafe { ffi::nvtxDomainRangePushEx(self.raw(), attributes) },
+        };
+    }
+
+    #[inline]
+    pub fn pop(self) {
+        match self.0 {
+            0 => nvtx_sys::range_pop(),
+            // SAFETY: see the module.
+            _ => unsafe { ffi::nvtxDomainRangePop(self.raw()) },
+        };
+    }
+
+    pub fn start(self, Attributes(attributes, _): &Attributes<'_>) -> u64 {
+        match self.0 {
+            0 => nvtx_sys::range_start_ex(attributes),
+            // SAFETY: see the module.
+            _ => unsafe { ffi::nvtxDomainRangeStartEx(self.raw(), attributes) },
+        }
+    }
+
+    pub fn end(self, id: u64) {
+        match self.0 {
+            0 => nvtx_sys::range_end(id),
+            // SAFETY: see the module.
+            _ => unsafe { ffi::nvtxDomainRangeEnd(self.raw(), id) },
+        }
+    }
+
+    pub fn mark(self, Attributes(attributes, _): &Attributes<'_>) {
+        match self.0 {
+            0 => nvtx_sys::mark_ex(attributes),
+            // SAFETY: see the module.
+            _ => unsafe { ffi::nvtxDomainMarkEx(self.raw(), attributes) },
+        }
+    }
+}
