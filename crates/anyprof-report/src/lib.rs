@@ -1,0 +1,15 @@
+//! The recorder's report: its contents, its saved form, and how it prints.
+#![forbid(unsafe_code)]
+
+mod format;
+mod model;
+mod overhead;
+mod render;
+mod series;
+pub mod table;
+mod tree;
+pub mod units;
+
+pub use format::{FORMAT_VERSION, ReadError};
+pub use model::{GpuStream, Log, NonFinite, Plot, Report, Row};
+pub use tree::{Branch, Tree};

@@ -1,0 +1,147 @@
+//! Lays out rows as a tree: order, indentation, folding and labels.
+
+use std::collections::HashMap;
+
+use crate::Row;
+
+/// Rows under this share of the longest root are folded.
+const NEGLIGIBLE: f64 = 0.001;
+/// The most children that one row shows.
+pub(crate) const MOST_CHILDREN: usize = 30;
+/// Deeper rows are indented no further, and give their depth as a number.
+const DEEPEST_INDENT: usize = 12;
+
+/// One line of a printed call tree.
+#[derive(Debug)]
+pub struct Branch {
+    /// The lines and corners before the name.
+    pub indent: String,
+    /// The index of the parent row.
+    pub parent: Option<usize>,
+    /// The index of the row, or those of several that are folded into one line.
+    pub rows: Vec<usize>,
+    /// Whether `rows` are folded. With none, the line is the parent's own time.
+    pub is_aside: bool,
+}
+
+/// The parent and child links of rows that are listed parents first.
+#[derive(Debug)]
+pub struct Tree<'a> {
+    rows: &'a [Row],
+    /// By row, with the roots last. The longest come first.
+    children: Vec<Vec<usize>>,
+    /// The parent of each row.
+    pub parents: Vec<Option<usize>>,
+}
+
+impl<'a> Tree<'a> {
+    /// Links `rows`.
+    pub fn new(rows: &'a [Row]) -> Self {
+        let mut children = vec![Vec::new(); rows.len() + 1];
+        let mut parents = Vec::new();
+        let mut path: Vec<usize> = Vec::new();
+        for (index, row) in rows.iter().enumerate() {
+            path.truncate(row.depth as usize);
+            parents.push(path.last().copied());
+            children[*path.last().unwrap_or(&rows.len())].push(index);
+            path.push(index);
+        }
+        for siblings in &mut children {
+            siblings.sort_by_key(|&index| std::cmp::Reverse(rows[index].total_ns));
+        }
+        Self { rows, children, parents }
+    }
+
+    /// The rows with no parent, longest first.
+    pub fn roots(&self) -> &[usize] {
+        &self.children[self.rows.len()]
+    }
+
+    /// The sum of the totals of these rows.
+    pub fn total_ns(&self, rows: &[usize]) -> u64 {
+        rows.iter().fold(0, |sum, &index| sum.saturating_add(self.rows[index].total_ns))
+    }
+
+    /// The lines to print, in order. With `folds`, negligible rows share a line.
+    pub fn branches(&self, folds: bool) -> Vec<Branch> {
+        let longest = self.roots().first().map_or(0, |&root| self.rows[root].total_ns);
+        let least_ns = if folds { (longest as f64 * NEGLIGIBLE) as u64 } else { 0 };
+        let most = if folds { MOST_CHILDREN } else { usize::MAX };
+        let mut lines = Vec::new();
+        let mut pending = self.under(None, "", least_ns, most);
+        while let Some((branch, stem)) = pending.pop() {
+            if !branch.is_aside {
+                pending.extend(self.under(Some(branch.rows[0]), &stem, least_ns, most));
+            }
+            lines.push(branch);
+        }
+        lines
+    }
+
+    /// The lines directly under `parent`, last first, each with the stem for its own children.
+    fn under(
+        &self,
+        parent: Option<usize>,
+        stem: &str,
+        least_ns: u64,
+        most: usize,
+    ) -> Vec<(Branch, String)> {
+        let children = &self.children[parent.unwrap_or(self.rows.len())];
+        let matter = children
+            .iter()
+            .take(most)
+            .take_while(|&&row| self.rows[row].total_ns >= least_ns)
+            .count();
+        // Folding a single leaf would save nothing.
+        let is_one_leaf = matches!(children[matter..], [row] if self.children[row].is_empty());
+        let (shown, folded) = children.split_at(matter + usize::from(is_one_leaf));
+
+        let mut lines: Vec<_> = shown.iter().map(|&row| (vec![row], false)).collect();
+        lines.extend((!folded.is_empty()).then(|| (folded.to_vec(), true)));
+        let has_own_time = |row: &Row| !children.is_empty() && row.self_ns > row.total_ns / 100;
+        lines.extend(
+            parent.filter(|&row| has_own_time(&self.rows[row])).map(|_| (Vec::new(), true)),
+        );
+
+        let depth = parent.map_or(0, |row| self.rows[row].depth as usize + 1);
+        let draw = |(from_last, (rows, is_aside))| {
+            let (corner, line) = match (depth, from_last) {
+                (0, _) => (String::new(), ""),
+                (1..=DEEPEST_INDENT, 0) => ("└ ".to_owned(), "  "),
+                (1..=DEEPEST_INDENT, _) => ("├ ".to_owned(), "│ "),
+                _ => (format!("{depth}: "), ""),
+            };
+            (
+                Branch { indent: format!("{stem}{corner}"), parent, rows, is_aside },
+                format!("{stem}{line}"),
+            )
+        };
+        lines.into_iter().rev().enumerate().map(draw).collect()
+    }
+
+    /// Each row's name, with its place in the source where a sibling has the same name.
+    pub(crate) fn labels(&self) -> Vec<String> {
+        let mut uses = HashMap::<_, u32>::new();
+        for (row, parent) in self.rows.iter().zip(&self.parents) {
+            *uses.entry((parent, &row.name)).or_default() += 1;
+        }
+        let label = |(row, parent): (&Row, _)| {
+            let mut label = row.name.clone();
+            if uses[&(parent, &row.name)] > 1 {
+                let file = row.file.rsplit(['/', '\\']).next().unwrap_or("");
+                let group = row.category.as_ref().or(row.domain.as_ref());
+                label += &format!(
+                    " ({}{file}:{})",
+                    group.map_or(String::new(), |name| format!("{name}, ")),
+                    row.line
+                );
+            }
+            if row.depth == 0 && row.threads > 1 {
+                label += &format!(" [{} threads]", row.threads);
+            }
+            label += if row.recursive { " (recursive)" } else { "" };
+            label + if row.unfinished > 0 { " (open)" } else { "" }
+        };
+        self.rows.iter().zip(&self.parents).map(label).collect()
+    }
+}
