@@ -1,0 +1,46 @@
+//! GPU zones. Programs get them through anyprof's feature `cuda`. This crate has no stable API.
+//!
+//! Each end of a zone records a pooled event on its stream. A collector later asks which events are
+//! complete, and places them on the CPU's clock.
+
+mod anchor;
+mod driver;
+mod names;
+mod timeline;
+
+use std::fmt::{Debug, Display};
+
+pub use driver::Cuda;
+pub use names::Names;
+pub use timeline::{Timeline, Tracks};
+
+/// The calls that the timeline makes. Tests script them.
+pub trait Driver {
+    /// A context, whose events can be compared with each other.
+    type Context: Copy + Eq + Debug;
+    /// An event.
+    type Event: Copy;
+    /// A failed call.
+    type Error: Display;
+
+    /// Whether work on `stream` goes into a graph instead of running.
+    fn is_capturing(&self, stream: usize) -> Result<bool, Self::Error>;
+    /// The context that `stream` belongs to.
+    fn context(&self, stream: usize) -> Result<Self::Context, Self::Error>;
+    /// The ordinal of the context's device.
+    fn device(&self, context: Self::Context) -> Result<u32, Self::Error>;
+    /// A stream of the profiler's own, which waits for no other.
+    fn create_stream(&self, context: Self::Context) -> Result<usize, Self::Error>;
+    /// A new event.
+    fn create_event(&self, context: Self::Context) -> Result<Self::Event, Self::Error>;
+    /// Queues `event` on `stream`.
+    fn record(&self, event: Self::Event, stream: usize) -> Result<(), Self::Error>;
+    /// Whether the GPU has reached `event`.
+    fn is_complete(&self, event: Self::Event) -> Result<bool, Self::Error>;
+    /// Nanoseconds from one event to another, or `None` while either is incomplete.
+    fn elapsed_ns(&self, from: Self::Event, to: Self::Event) -> Result<Option<i64>, Self::Error>;
+    /// The CPU's clock, in Unix nanoseconds.
+    fn now(&self) -> u64;
+    /// Runs `calls` so that they cannot invalidate a graph capture that is under way.
+    fn beside_captures<R>(&self, calls: impl FnOnce() -> R) -> R;
+}
