@@ -1,0 +1,3 @@
+//! Programs for the recorder's own tests.
+
+pub const PROGRAMS: crate::Programs = &[];
