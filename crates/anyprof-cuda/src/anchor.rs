@@ -1,72 +1,76 @@
-//! Places one context's events on the CPU's clock.
+//! Relates one context's clock to the CPU's.
 //!
 //! CUDA gives only the time between two events, as an `f32`. So an anchor event, whose CPU time is
-//! known, is renewed often enough to keep that precise. The CPU sees an anchor complete a little
-//! after it does, never before. Each new anchor therefore takes the earlier of that sighting and
-//! what the previous anchor predicts, with an allowance for drift between the two clocks.
+//! known, is renewed often enough to keep that precise. An anchor completes after it is queued and
+//! before the CPU sees it. Within those bounds, the previous anchor's prediction is trusted.
 
 use crate::Driver;
 
 const RENEW_NS: u64 = 100_000_000;
-/// The most that the GPU's clock is taken to lose: one part in this many.
+/// Added to a prediction, one part in this many, so that it follows a GPU clock that runs slow.
 const DRIFT: i64 = 20_000;
 /// How long to watch for an anchor before leaving it to the next collection.
 const WATCH_NS: u64 = 200_000;
 const FIRST_TRIES: usize = 8;
 
+/// One moment on both clocks, in nanoseconds.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Moment {
+    /// Since the context's first anchor.
+    pub gpu: i64,
+    pub cpu: u64,
+}
+
 pub(crate) struct Anchor<D: Driver> {
     stream: usize,
     event: D::Event,
-    time: Option<u64>,
+    moment: Option<Moment>,
     next: D::Event,
-    is_next_queued: bool,
+    next_queued_at: Option<u64>,
 }
 
 impl<D: Driver> Anchor<D> {
     pub fn new(driver: &D, context: D::Context) -> Result<Self, D::Error> {
         let (event, next) = (driver.create_event(context)?, driver.create_event(context)?);
-        let mut anchor = Self {
-            stream: driver.create_stream(context)?,
-            event,
-            time: None,
-            next,
-            is_next_queued: false,
-        };
-        (0..FIRST_TRIES).try_for_each(|_| anchor.renew(driver))?;
+        let stream = driver.create_stream(context)?;
+        let mut anchor = Self { stream, event, moment: None, next, next_queued_at: None };
+        (0..FIRST_TRIES).try_for_each(|_| anchor.renew(driver, context))?;
         Ok(anchor)
     }
 
-    pub fn renew_if_old(&mut self, driver: &D) -> Result<(), D::Error> {
-        let is_fresh = self.time.is_some_and(|time| driver.now().saturating_sub(time) < RENEW_NS);
-        if is_fresh { Ok(()) } else { self.renew(driver) }
+    pub fn renew_if_old(&mut self, driver: &D, context: D::Context) -> Result<(), D::Error> {
+        let is_fresh = |moment: Moment| driver.now().saturating_sub(moment.cpu) < RENEW_NS;
+        if self.moment.is_some_and(is_fresh) { Ok(()) } else { self.renew(driver, context) }
     }
 
-    fn renew(&mut self, driver: &D) -> Result<(), D::Error> {
-        if !std::mem::replace(&mut self.is_next_queued, true) {
+    fn renew(&mut self, driver: &D, context: D::Context) -> Result<(), D::Error> {
+        let start = driver.now();
+        if self.next_queued_at.is_none() {
             driver.record(self.next, self.stream)?;
         }
-        let start = driver.now();
+        let queued_at = *self.next_queued_at.get_or_insert(start);
         while !driver.is_complete(self.next)? {
-            if driver.now() - start > WATCH_NS {
+            if driver.now() - start > WATCH_NS || !driver.exists(context) {
                 return Ok(());
             }
         }
         let seen = driver.now();
-        let predicted = match self.time {
-            Some(time) => driver
-                .elapsed_ns(self.event, self.next)?
-                .map(|gap| time.saturating_add_signed(gap + gap / DRIFT)),
-            None => None,
-        };
-        self.time = Some(predicted.map_or(seen, |predicted| predicted.min(seen)));
+        self.moment = Some(match self.moment.zip(self.moment_of(driver, self.next)?) {
+            Some((previous, Moment { gpu, cpu })) => {
+                let predicted = cpu.saturating_add_signed((gpu - previous.gpu) / DRIFT);
+                Moment { gpu, cpu: predicted.min(seen).max(queued_at) }
+            }
+            None => Moment { gpu: 0, cpu: seen },
+        });
         std::mem::swap(&mut self.event, &mut self.next);
-        self.is_next_queued = false;
+        self.next_queued_at = None;
         Ok(())
     }
 
     /// When the GPU reached `event`, or `None` if it has not yet.
-    pub fn time_of(&self, driver: &D, event: D::Event) -> Result<Option<u64>, D::Error> {
-        let Some(time) = self.time else { return Ok(None) };
-        Ok(driver.elapsed_ns(self.event, event)?.map(|gap| time.saturating_add_signed(gap)))
+    pub fn moment_of(&self, driver: &D, event: D::Event) -> Result<Option<Moment>, D::Error> {
+        let Some(Moment { gpu, cpu }) = self.moment else { return Ok(None) };
+        let gap = driver.elapsed_ns(self.event, event)?;
+        Ok(gap.map(|gap| Moment { gpu: gpu + gap, cpu: cpu.saturating_add_signed(gap) }))
     }
 }

@@ -30,7 +30,7 @@ impl fmt::Display for Error {
 }
 
 macro_rules! functions {
-    ($($field:ident = $symbol:literal ($($argument:ty),*);)*) => {
+    ($($field:ident = $symbol:literal $(or $older:literal)? ($($argument:ty),*);)*) => {
         /// The driver's functions. They may be called from any thread.
         pub struct Cuda {
             $($field: unsafe extern "system" fn($($argument),*) -> c_int,)*
@@ -41,7 +41,7 @@ macro_rules! functions {
                 // SAFETY: this is NVIDIA's driver, which stays loaded, and these are its signatures.
                 unsafe {
                     let library = Box::leak(Box::new(Library::new(LIBRARY)?));
-                    Ok(Self { $($field: *library.get($symbol)?,)* })
+                    Ok(Self { $($field: *library.get($symbol)$(.or_else(|_| library.get($older)))??,)* })
                 }
             }
         }
@@ -49,7 +49,6 @@ macro_rules! functions {
 }
 
 functions! {
-    init = "cuInit"(c_uint);
     error_name = "cuGetErrorName"(c_int, *mut *const c_char);
     push_context = "cuCtxPushCurrent_v2"(Handle);
     pop_context = "cuCtxPopCurrent_v2"(*mut Handle);
@@ -59,13 +58,15 @@ functions! {
     release_primary = "cuDevicePrimaryCtxRelease_v2"(c_int);
     primary_state = "cuDevicePrimaryCtxGetState"(c_int, *mut c_uint, *mut c_int);
     stream_create = "cuStreamCreate"(*mut Handle, c_uint);
+    stream_id = "cuStreamGetId"(Handle, *mut u64);
     stream_context = "cuStreamGetCtx"(Handle, *mut Handle);
     stream_is_capturing = "cuStreamIsCapturing"(Handle, *mut c_int);
     exchange_capture_mode = "cuThreadExchangeStreamCaptureMode"(*mut c_int);
     event_create = "cuEventCreate"(*mut Handle, c_uint);
     event_record = "cuEventRecord"(Handle, Handle);
     event_query = "cuEventQuery"(Handle);
-    event_elapsed = "cuEventElapsedTime"(*mut f32, Handle, Handle);
+    // The newer one takes a quarter of the time, in which it holds up the program's launches.
+    event_elapsed = "cuEventElapsedTime_v2" or "cuEventElapsedTime"(*mut f32, Handle, Handle);
 }
 
 /// A context's handle, and an id that tells it from a later one at the same address.
@@ -73,20 +74,18 @@ functions! {
 pub struct Context(Handle, u64);
 
 impl Cuda {
-    /// Loads and initialises the driver.
+    /// Loads the driver. Initialising it is left to the program, which may yet choose its devices
+    /// or fork.
     ///
     /// # Errors
     ///
-    /// If there is no driver, it is older than CUDA 12, or there is no GPU.
+    /// If there is no driver, or it is older than CUDA 12.
     pub fn load() -> Result<Self, Error> {
-        let cuda = Self::open().map_err(|error| {
+        Self::open().map_err(|error| {
             let cause =
                 std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string);
             Error(format!("cannot load the CUDA driver: {cause}"))
-        })?;
-        // SAFETY: it takes only flags.
-        cuda.check(unsafe { (cuda.init)(0) })?;
-        Ok(cuda)
+        })
     }
 
     #[inline]
@@ -145,6 +144,11 @@ impl Driver for Cuda {
     }
 
     #[inline]
+    fn stream_id(&self, stream: usize) -> Result<u64, Error> {
+        // SAFETY: see above.
+        self.ask(|id| unsafe { (self.stream_id)(stream, id) })
+    }
+
     fn context(&self, stream: usize) -> Result<Context, Error> {
         // SAFETY: see above.
         unsafe {
@@ -153,8 +157,15 @@ impl Driver for Cuda {
         }
     }
 
-    /// It also keeps a primary context alive, so that its events outlast the program's own handle.
-    fn device(&self, context: Context) -> Result<u32, Error> {
+    #[inline]
+    fn exists(&self, Context(context, known_id): Context) -> bool {
+        let mut id = 0;
+        // SAFETY: see above. The driver answers for a destroyed context with an error of its own,
+        // and for a primary one that was reset and started again with a new id.
+        unsafe { (self.context_id)(context, &mut id) == SUCCESS && id == known_id }
+    }
+
+    fn retain(&self, context: Context) -> Result<u32, Error> {
         // SAFETY: see above.
         self.within(context, || unsafe {
             let device = self.ask(|device| (self.context_device)(device))?;

@@ -4,9 +4,13 @@
 //! complete, and places them on the CPU's clock.
 
 mod anchor;
+mod collector;
 mod driver;
 mod names;
+#[cfg(test)]
+mod tests;
 mod timeline;
+mod track;
 
 use std::fmt::{Debug, Display};
 
@@ -25,10 +29,14 @@ pub trait Driver {
 
     /// Whether work on `stream` goes into a graph instead of running.
     fn is_capturing(&self, stream: usize) -> Result<bool, Self::Error>;
+    /// An id that, unlike the handle, no later stream gets. Asking would invalidate a capture.
+    fn stream_id(&self, stream: usize) -> Result<u64, Self::Error>;
     /// The context that `stream` belongs to.
     fn context(&self, stream: usize) -> Result<Self::Context, Self::Error>;
-    /// The ordinal of the context's device.
-    fn device(&self, context: Self::Context) -> Result<u32, Self::Error>;
+    /// False once the program has destroyed or reset `context`, and with it our events.
+    fn exists(&self, context: Self::Context) -> bool;
+    /// Keeps a shared context alive after the program lets go of it. Returns its device's ordinal.
+    fn retain(&self, context: Self::Context) -> Result<u32, Self::Error>;
     /// A stream of the profiler's own, which waits for no other.
     fn create_stream(&self, context: Self::Context) -> Result<usize, Self::Error>;
     /// A new event.
@@ -43,4 +51,14 @@ pub trait Driver {
     fn now(&self) -> u64;
     /// Runs `calls` so that they cannot invalidate a graph capture that is under way.
     fn beside_captures<R>(&self, calls: impl FnOnce() -> R) -> R;
+}
+
+/// Null, and the handles that stand for the legacy and the per-thread default stream.
+fn is_default(stream: usize) -> bool {
+    stream <= 2
+}
+
+/// Says, the first time, why a zone has no GPU time.
+pub fn warn_host_only(cause: &dyn Display) {
+    anyprof_host::warn_once!("GPU zones fall back to host time: {cause}");
 }

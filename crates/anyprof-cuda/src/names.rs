@@ -6,7 +6,8 @@ use anyprof_host::lock;
 /// The names that the program has given to streams and devices.
 #[derive(Debug, Default)]
 pub struct Names {
-    streams: Mutex<BTreeMap<usize, String>>,
+    /// By handle: the id of the stream that had it then, if known, and the name.
+    streams: Mutex<BTreeMap<usize, (Option<u64>, String)>>,
     devices: Mutex<BTreeMap<u32, String>>,
 }
 
@@ -16,9 +17,9 @@ impl Names {
         Self { streams: Mutex::new(BTreeMap::new()), devices: Mutex::new(BTreeMap::new()) }
     }
 
-    /// Names a stream.
-    pub fn name_stream(&self, stream: usize, name: String) {
-        lock(&self.streams).insert(stream, name);
+    /// Names a stream. With its `id`, the name does not pass to a later stream at the same address.
+    pub fn name_stream(&self, stream: usize, id: Option<u64>, name: String) {
+        lock(&self.streams).insert(stream, (id, name));
     }
 
     /// Names a device.
@@ -26,15 +27,16 @@ impl Names {
         lock(&self.devices).insert(ordinal, name);
     }
 
-    /// `number` tells unnamed streams apart, and is the same from run to run.
-    pub(crate) fn track(&self, device: u32, stream: usize, number: usize) -> String {
+    /// `number` tells unnamed streams apart.
+    pub(crate) fn track(&self, device: u32, stream: usize, id: u64, number: usize) -> String {
         let device =
             lock(&self.devices).get(&device).cloned().unwrap_or_else(|| format!("GPU {device}"));
-        match (lock(&self.streams).get(&stream), stream) {
-            (Some(name), _) => format!("{device}: {name}"),
-            // Null, and the handles that stand for the legacy and the per-thread default stream.
-            (None, 0..=2) => format!("{device}: default stream"),
-            (None, _) => format!("{device}: stream {number}"),
+        match lock(&self.streams).get(&stream) {
+            Some((named, name)) if named.is_none_or(|named| named == id) => {
+                format!("{device}: {name}")
+            }
+            _ if crate::is_default(stream) => format!("{device}: default stream"),
+            _ => format!("{device}: stream {number}"),
         }
     }
 }

@@ -1,11 +1,11 @@
 //! Joins the CUDA timeline to the zone stack and to the backends.
 
-use std::sync::OnceLock;
+use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
 use anyprof_core::{Backend, GpuEvent, limits};
-use anyprof_cuda::{Cuda, Names, Timeline, Tracks};
-use anyprof_host::{as_internal, os, spawn, warn};
+use anyprof_cuda::{Cuda, Names, Timeline, Tracks, warn_host_only};
+use anyprof_host::{as_internal, os, spawn};
 
 use super::backends::Set;
 use super::threads::{self, ThreadState};
@@ -17,6 +17,7 @@ use crate::callsite::Callsite;
 const COLLECT_EVERY: Duration = Duration::from_millis(20);
 
 static TIMELINE: OnceLock<Option<Timeline<Cuda, Set>>> = OnceLock::new();
+static COLLECTING: Once = Once::new();
 static NAMES: Names = Names::new();
 
 pub(super) type GpuThread = Tracks<Cuda, Set>;
@@ -26,11 +27,13 @@ fn timed(backends: Set) -> Set {
     backends.without(Set::of(Backend::Nvtx))
 }
 
-fn start() -> Option<Timeline<Cuda, Set>> {
-    let cuda = Cuda::load()
-        .inspect_err(|error| warn(format_args!("GPU zones are timed on the host only: {error}")))
-        .ok()?;
-    // Again, so that it runs before the hook that the driver has registered since start-up.
+fn timeline() -> Option<&'static Timeline<Cuda, Set>> {
+    let load = || Cuda::load().inspect_err(|error| warn_host_only(error)).ok();
+    TIMELINE.get_or_init(|| Some(Timeline::new(load()?, &NAMES))).as_ref()
+}
+
+fn start_collecting() {
+    // Again, so that it runs before the hooks that CUDA has registered since start-up.
     os::at_exit(lifecycle::finish);
     spawn("anyprof-gpu", || {
         while !gate::is_shut() {
@@ -38,7 +41,6 @@ fn start() -> Option<Timeline<Cuda, Set>> {
             collect();
         }
     });
-    Some(Timeline::new(cuda, &NAMES))
 }
 
 pub(crate) fn open(
@@ -51,9 +53,10 @@ pub(crate) fn open(
         let span = variants::span(callsite, style, name);
         zones::push(&span, |thread, seen_by| {
             if timed(seen_by) != Set::EMPTY
-                && let Some(timeline) = TIMELINE.get_or_init(start)
+                && let Some(timeline) = timeline()
+                && timeline.begin(&mut thread.gpu, stream, &span, timed(seen_by))
             {
-                timeline.begin(&mut thread.gpu, stream, &span, timed(seen_by));
+                COLLECTING.call_once(start_collecting);
             }
         })
     });
@@ -98,7 +101,8 @@ pub(crate) fn name_stream(stream: usize, name: &str) {
     with_name(name, |name| {
         #[cfg(feature = "nvtx")]
         anyprof_nvtx::name_stream(stream, &name);
-        NAMES.name_stream(stream, name);
+        let timeline = (timed(gate::running()) != Set::EMPTY).then(timeline).flatten();
+        NAMES.name_stream(stream, timeline.and_then(|timeline| timeline.stream_id(stream)), name);
     });
 }
 
