@@ -71,7 +71,8 @@ pub fn render(reports: &[Report; 2], rules: &Rules, look: Option<Look>) -> Optio
     changes.sort_by_key(|change| std::cmp::Reverse(change.ns()[0].abs_diff(change.ns()[1])));
 
     let threshold = rules.fail_above.unwrap_or(NOTABLE);
-    let mut table = Table::new(&["row", "calls", "base", "new", "change", ""], &[1]);
+    let mut table =
+        Table::new(&["row", "calls", "base", "new", "change", ""], &[1, 2, 3]).ending_in_text();
     let mut slower = 0;
     for change in &changes {
         let (tone, verdict) = match change.growth() {

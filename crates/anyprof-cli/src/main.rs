@@ -10,7 +10,8 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use anyprof_report::Report;
-use anyprof_report::table::{Look, visible};
+use anyprof_report::table::Look;
+use anyprof_report::text::visible;
 use clap::Parser;
 
 const REGRESSION: u8 = 1;
@@ -50,11 +51,16 @@ enum Command {
     },
 }
 
-/// A fraction from `5%` or `5`.
+/// A fraction from `5%` or `5`. A bare `0.05` could mean either 5% or 0.05%.
 fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim().trim_end_matches('%').trim_end().parse::<f64>().ok();
-    let number = number.filter(|number| number.is_finite() && *number >= 0.0);
-    number.map(|number| number / 100.0).ok_or("expected a percentage such as 5% or 2.5%")
+    match number.filter(|number| number.is_finite() && *number >= 0.0) {
+        Some(number) if number > 0.0 && number < 1.0 && !text.contains('%') => {
+            Err("this could be a fraction or a percentage: write it with %, such as 5% or 0.5%")
+        }
+        Some(number) => Ok(number / 100.0),
+        None => Err("expected a percentage such as 5% or 2.5%"),
+    }
 }
 
 fn time(text: &str) -> Result<Duration, humantime::DurationError> {
@@ -62,8 +68,7 @@ fn time(text: &str) -> Result<Duration, humantime::DurationError> {
 }
 
 fn read(path: &Path) -> Result<Report, String> {
-    let in_file =
-        |cause: &dyn std::fmt::Display| format!("{}: {cause}", visible(&path.to_string_lossy()));
+    let in_file = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
     let bytes = std::fs::read(path).map_err(|error| in_file(&error))?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     Report::from_json(&text).map_err(|error| in_file(&error))
@@ -102,7 +107,7 @@ fn main() -> ExitCode {
     match printed {
         Ok(has_regressed) => ExitCode::from(if has_regressed { REGRESSION } else { 0 }),
         Err(error) => {
-            eprintln!("anyprof: {error}");
+            let _ = writeln!(io::stderr(), "anyprof: {}", visible(&error));
             ExitCode::from(FAILURE)
         }
     }

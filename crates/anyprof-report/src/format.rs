@@ -49,7 +49,7 @@ impl fmt::Display for ReadError {
                 "format version {version} is newer than this release reads ({FORMAT_VERSION}): update anyprof",
             ),
             Self::Damaged(fault) => {
-                write!(f, "the report is damaged: {}", crate::table::visible(fault))
+                write!(f, "the report is damaged: {}", crate::text::visible(fault))
             }
         }
     }

@@ -38,7 +38,7 @@ impl Report {
     pub fn is_empty(&self) -> bool {
         let has_rows =
             [&self.zones, &self.ranges, &self.frames].iter().any(|rows| !rows.is_empty());
-        !has_rows && self.plots.is_empty() && self.logs.is_empty()
+        !has_rows && self.gpu.is_empty() && self.plots.is_empty() && self.logs.is_empty()
     }
 }
 

@@ -1,10 +1,11 @@
 //! Finds the zones whose own cost distorts the report.
 
 use crate::table::Tone;
+use crate::text::place;
 use crate::units::{count, share, time};
-use crate::{Report, Tree};
+use crate::{Notice, Report, Tree};
 
-/// A row is distorted when recording one child costs this share of it.
+/// A row is distorted when recording its children costs this share of it.
 const DISTORTING: f64 = 0.1;
 /// Costs under this share of all recorded time, or under this time, mislead nobody.
 const NOTICEABLE: (f64, u64) = (0.005, 100_000);
@@ -20,11 +21,20 @@ pub(crate) struct Distortion {
 pub(crate) fn find(report: &Report) -> Vec<Distortion> {
     let (rows, tree) = (&report.zones, Tree::new(&report.zones));
     let least_ns = (tree.total_ns(tree.roots()) as f64 * NOTICEABLE.0).max(NOTICEABLE.1 as f64);
+    let cost_ns = |row: usize| rows[row].calls.saturating_mul(report.zone_cost_ns);
+
+    // By the row that they distort, which for a root is its own: what zones cost, and how many.
+    let mut burdens = vec![(0.0, 0.0); rows.len()];
+    for (row, parent) in tree.parents.iter().enumerate() {
+        let (all_ns, zones) = &mut burdens[parent.unwrap_or(row)];
+        (*all_ns, *zones) = (*all_ns + cost_ns(row) as f64, *zones + 1.0);
+    }
     let distortion = |(row, &parent): (usize, &Option<usize>)| {
-        let cost_ns = rows[row].calls.saturating_mul(report.zone_cost_ns);
-        let affected_ns = rows[parent.unwrap_or(row)].total_ns;
-        let distorts = cost_ns as f64 >= least_ns.max(affected_ns as f64 * DISTORTING);
-        distorts.then_some(Distortion { row, parent, cost_ns })
+        let (affected, cost_ns) = (parent.unwrap_or(row), cost_ns(row));
+        let (all_ns, zones) = burdens[affected];
+        let is_distorted = all_ns >= least_ns.max(rows[affected].total_ns as f64 * DISTORTING);
+        let is_a_cause = cost_ns as f64 >= all_ns / zones / 2.0;
+        (is_distorted && is_a_cause).then_some(Distortion { row, parent, cost_ns })
     };
     let mut found: Vec<_> = tree.parents.iter().enumerate().filter_map(distortion).collect();
     found.sort_by_key(|distortion| std::cmp::Reverse(distortion.cost_ns));
@@ -32,22 +42,21 @@ pub(crate) fn find(report: &Report) -> Vec<Distortion> {
     found
 }
 
-pub(crate) fn explain(report: &Report, distortions: &[Distortion]) -> Vec<(Tone, String)> {
+pub(crate) fn notices(report: &Report) -> Vec<Notice> {
     let mut notes = Vec::new();
     let mut rules = Vec::new();
-    for &Distortion { row, parent, cost_ns } in distortions {
+    for Distortion { row, parent, cost_ns } in find(report) {
         let (row, affected) = (&report.zones[row], &report.zones[parent.unwrap_or(row)]);
-        let note = format!(
-            "! overhead: recording {} calls of {} ({}:{}) cost about {}, {} of {}",
+        let subject = format!("{} ({})", row.name, place(&row.file, row.line));
+        // The cost is the recorder's alone, with warm caches. Other backends add theirs.
+        let text = format!(
+            "! overhead: recording {} calls of {subject} cost at least {}, {} of {}",
             count(row.calls),
-            row.name,
-            row.file,
-            row.line,
             time(cost_ns),
             share(cost_ns.min(affected.total_ns), affected.total_ns),
             if parent.is_some() { &affected.name } else { "its own time" },
         );
-        notes.push((Tone::Warning, note));
+        notes.push(Notice { tone: Tone::Warning, text, subject });
         // `?` matches any one character, so it stands in for those that a shell or a filter reads.
         let is_plain = |c: char| c.is_alphanumeric() || "_:-./{}<>[]()".contains(c);
         let path = format!("{}::{}", row.module, row.name).replace(|c| !is_plain(c), "?");
@@ -56,7 +65,8 @@ pub(crate) fn explain(report: &Report, distortions: &[Distortion]) -> Vec<(Tone,
         }
     }
     if !rules.is_empty() {
-        notes.push((Tone::Plain, format!("  mute with: ANYPROF_FILTER='-{}'", rules.join(",-"))));
+        let advice = format!("  mute with: ANYPROF_FILTER='-{}'", rules.join(",-"));
+        notes.push(Notice::new(Tone::Verbatim, advice));
     }
     notes
 }

@@ -5,17 +5,17 @@ use std::fmt;
 use crate::table::{Look, Table, Tone};
 use crate::tree::{Branch, MOST_CHILDREN, Tree};
 use crate::units::{bytes, count, share, time};
-use crate::{Report, Row, overhead, series};
+use crate::{Report, Row, overhead, plots};
 
 const MOST_ALLOCATORS: usize = 12;
 
-fn call_tree(heading: &str, rows: &[Row], distorted: &[usize], folds: bool) -> Table {
+fn call_tree(heading: &str, rows: &[Row], distorted: &[usize], width: usize, folds: bool) -> Table {
     let headings = [heading, "calls", "total", "self", "share", "p50", "p95", "p99", "max"];
     let mut table = Table::new(&headings, &[6, 7, 5, 8, 3, 1]);
     let tree = Tree::new(rows);
     let labels = tree.labels();
     let all_roots = tree.total_ns(tree.roots());
-    for Branch { indent, parent, rows: members, is_aside } in tree.branches(folds) {
+    for Branch { indent, parent, rows: members, is_aside } in tree.branches(width, folds) {
         let whole = parent.map_or(all_roots, |parent| rows[parent].total_ns);
         if is_aside {
             let (name, calls, ns) = match members.len() {
@@ -89,30 +89,30 @@ impl Report {
         let mut out = String::new();
         let rank = self.rank.map_or(String::new(), |rank| format!(", rank {rank}"));
         let threads = if self.threads == 1 { "thread" } else { "threads" };
+        let nothing = if self.is_empty() { ", nothing to show" } else { "" };
         let title = format!(
-            "anyprof: {}{rank}, {}, {} {threads}",
+            "anyprof: {}{rank}, {}, {} {threads}{nothing}",
             self.program,
             time(self.elapsed_ns),
             self.threads
         );
         look.paragraph(&mut out, Tone::Heading, &title);
 
-        let distortions = overhead::find(self);
-        let distorted: Vec<_> = distortions.iter().map(|distortion| distortion.row).collect();
-        call_tree("zone", &self.zones, &distorted, folds).write(&mut out, look);
+        let distorted: Vec<_> =
+            overhead::find(self).iter().map(|distortion| distortion.row).collect();
+        call_tree("zone", &self.zones, &distorted, look.width, folds).write(&mut out, look);
         for stream in &self.gpu {
-            call_tree(&stream.name, &stream.zones, &[], folds).write(&mut out, look);
+            call_tree(&stream.name, &stream.zones, &[], look.width, folds).write(&mut out, look);
         }
         flat("range", &self.ranges, folds).write(&mut out, look);
         flat("frames", &self.frames, folds).write(&mut out, look);
         allocations(&self.zones, folds).write(&mut out, look);
-        series::plots(&self.plots, folds).write(&mut out, look);
+        plots::table(&self.plots, look.width, folds).write(&mut out, look);
 
-        let mut notes = self.notices(folds);
-        notes.extend(overhead::explain(self, &distortions));
-        out += if notes.is_empty() { "" } else { "\n" };
-        for (tone, note) in notes {
-            look.paragraph(&mut out, tone, &note);
+        let notices = self.notices(folds);
+        out += if notices.is_empty() { "" } else { "\n" };
+        for notice in notices {
+            look.paragraph(&mut out, notice.tone, &notice.text);
         }
         out
     }

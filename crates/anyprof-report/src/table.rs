@@ -4,12 +4,15 @@ use std::fmt::Write;
 use std::io;
 
 use terminal_size::{Width, terminal_size_of};
-use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+use unicode_width::UnicodeWidthStr;
+
+use crate::text::{shortened, start_of, visible};
 
 /// The width where output goes to a file or a pipe, and `COLUMNS` does not say.
 const UNKNOWN_WIDTH: usize = 160;
-/// Optional columns give way until the first has this much room.
-const NAME_ROOM: usize = 20;
+/// Optional columns give way until each name has this much room after its tree lines.
+const NAME_ROOM: usize = 18;
+const NARROWEST_NAME: usize = 4;
 
 /// What the output can show.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +38,8 @@ pub enum Tone {
     Bad,
     /// Green.
     Good,
+    /// No style, and never wrapped, so that it can be pasted.
+    Verbatim,
 }
 
 impl Look {
@@ -62,7 +67,7 @@ impl Look {
 
     fn line(self, out: &mut String, tone: Tone, text: &str) {
         let code = match tone {
-            Tone::Plain => None,
+            Tone::Plain | Tone::Verbatim => None,
             Tone::Heading => Some(1),
             Tone::Aside => Some(2),
             Tone::Bad => Some(31),
@@ -75,45 +80,38 @@ impl Look {
         };
     }
 
-    /// Writes `text`, wrapped at spaces. A word too long for a line stays whole, to be pasted.
+    /// Writes `text`, wrapped at spaces, and inside words that are too long for a line.
     pub fn paragraph(self, out: &mut String, tone: Tone, text: &str) {
+        const INDENT: &str = "  ";
+        let width = if tone == Tone::Verbatim { usize::MAX } else { self.width };
         let mut line = String::new();
-        for word in visible(text).split_inclusive(' ') {
-            if !line.trim().is_empty() && line.width() + word.trim_end().width() > self.width {
-                self.line(out, tone, &std::mem::replace(&mut line, "  ".into()));
+        for mut word in visible(text).split_inclusive(' ') {
+            while !word.is_empty() {
+                let piece = start_of(word, width.saturating_sub(INDENT.len()).max(2));
+                if line.width() + piece.trim_end().width() > width {
+                    self.line(out, tone, &std::mem::replace(&mut line, INDENT.into()));
+                }
+                line.push_str(piece);
+                word = &word[piece.len()..];
             }
-            line.push_str(word);
         }
         self.line(out, tone, &line);
     }
 }
 
-/// `text` with everything that could drive a terminal or reorder a line written as an escape.
-pub fn visible(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for character in text.chars() {
-        if character.is_control()
-            || matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
-            shown.extend(character.escape_default());
-        } else {
-            shown.push(character);
-        }
-    }
-    shown
+/// The tree lines in front of a name, and the name.
+fn split_indent(cell: &str) -> (&str, &str) {
+    cell.split_at(cell.len() - cell.trim_start_matches(['│', '├', '└', ' ']).len())
 }
 
-/// `text`, cut with an ellipsis if it is wider than `width`.
-pub fn clipped(text: &str, width: usize) -> String {
-    if text.width() <= width {
-        return text.to_owned();
+fn fitted_name(cell: &str, width: usize) -> String {
+    let (indent, name) = split_indent(cell);
+    match width.saturating_sub(indent.width()) {
+        room if room >= name.width().min(NARROWEST_NAME) && indent.width() <= width => {
+            indent.to_owned() + &shortened(name, room)
+        }
+        _ => shortened(cell, width),
     }
-    let mut used = 0;
-    let fits = |character: &char| {
-        used += character.width().unwrap_or(0);
-        used < width
-    };
-    text.chars().take_while(fits).chain(['…']).collect()
 }
 
 /// A left-aligned column of names, and right-aligned columns of figures.
@@ -122,14 +120,20 @@ pub struct Table {
     rows: Vec<(Tone, Vec<String>)>,
     /// The columns to leave out when space is short, least useful first.
     optional: &'static [usize],
+    ends_in_text: bool,
 }
 
 impl Table {
     /// A table with only its heading.
     pub fn new(headings: &[&str], optional: &'static [usize]) -> Self {
-        let mut table = Self { rows: Vec::new(), optional };
+        let mut table = Self { rows: Vec::new(), optional, ends_in_text: false };
         table.row(Tone::Heading, headings);
         table
+    }
+
+    /// Aligns the last column to the left.
+    pub fn ending_in_text(self) -> Self {
+        Self { ends_in_text: true, ..self }
     }
 
     /// Adds a row. Missing cells are blank.
@@ -137,39 +141,48 @@ impl Table {
         self.rows.push((tone, cells.iter().map(|cell| visible(cell.as_ref())).collect()));
     }
 
-    /// Writes a blank line and the table, unless it has no rows.
-    pub fn write(&self, out: &mut String, look: Look) {
-        let [(_, headings), _, ..] = &self.rows[..] else { return };
-        let widest = |column| {
-            self.rows
-                .iter()
-                .filter_map(|(_, cells)| cells.get(column))
-                .map(|cell: &String| cell.width())
-                .max()
-        };
-        let mut widths: Vec<usize> =
-            (0..headings.len()).map(|column| widest(column).unwrap_or(0)).collect();
+    /// The width of each column, 0 for those left out, and the gap between columns.
+    fn layout(&self, width: usize) -> (Vec<usize>, usize) {
+        let mut widths = vec![0; self.rows[0].1.len()];
+        let mut name_room = 0;
+        for (_, cells) in &self.rows {
+            for (widest, cell) in widths.iter_mut().zip(cells) {
+                *widest = cell.width().max(*widest);
+            }
+            let (indent, name) = split_indent(&cells[0]);
+            name_room = name_room.max(indent.width() + name.width().min(NAME_ROOM));
+        }
         let figures = |widths: &[usize], gap| -> usize {
             widths[1..].iter().filter(|&&width| width > 0).map(|width| width + gap).sum()
         };
         for &column in self.optional {
-            if widths[0].min(NAME_ROOM) + figures(&widths, 1) > look.width {
+            if name_room.min(width / 2) + figures(&widths, 1) > width {
                 widths[column] = 0;
             }
         }
-        let gap = if widths[0] + figures(&widths, 2) <= look.width { 2 } else { 1 };
-        widths[0] = widths[0].min(look.width.saturating_sub(figures(&widths, gap)).max(4));
+        let gap = if widths[0] + figures(&widths, 2) <= width { 2 } else { 1 };
+        widths[0] = widths[0].min(width.saturating_sub(figures(&widths, gap)).max(NARROWEST_NAME));
+        (widths, gap)
+    }
 
+    /// Writes a blank line and the table, unless it has no rows.
+    pub fn write(&self, out: &mut String, look: Look) {
+        if self.rows.len() < 2 {
+            return;
+        }
+        let (widths, gap) = self.layout(look.width);
         out.push('\n');
         for (tone, cells) in &self.rows {
-            let mut line = clipped(&cells[0], widths[0]);
+            let mut line = fitted_name(&cells[0], widths[0]);
             line += &" ".repeat(widths[0].saturating_sub(line.width()));
-            for (cell, &width) in cells.iter().zip(&widths).skip(1).filter(|(_, width)| **width > 0)
-            {
-                line += &" ".repeat(gap + width - cell.width());
-                line += cell;
+            for (column, (cell, &width)) in cells.iter().zip(&widths).enumerate().skip(1) {
+                if width > 0 {
+                    let is_text = self.ends_in_text && column + 1 == widths.len();
+                    line += &" ".repeat(if is_text { gap } else { gap + width - cell.width() });
+                    line += cell;
+                }
             }
-            look.line(out, *tone, &line);
+            look.line(out, *tone, &shortened(line.trim_end(), look.width));
         }
     }
 

@@ -8,8 +8,13 @@ use crate::Row;
 const NEGLIGIBLE: f64 = 0.001;
 /// The most children that one row shows.
 pub(crate) const MOST_CHILDREN: usize = 30;
-/// Deeper rows are indented no further, and give their depth as a number.
-const DEEPEST_INDENT: usize = 12;
+
+#[derive(Clone, Copy)]
+struct Limits {
+    least_ns: u64,
+    most: usize,
+    deepest_indent: usize,
+}
 
 /// One line of a printed call tree.
 #[derive(Debug)]
@@ -62,16 +67,18 @@ impl<'a> Tree<'a> {
         rows.iter().fold(0, |sum, &index| sum.saturating_add(self.rows[index].total_ns))
     }
 
-    /// The lines to print, in order. With `folds`, negligible rows share a line.
-    pub fn branches(&self, folds: bool) -> Vec<Branch> {
+    /// The lines to print, in order. With `folds`, negligible rows share a line. Indentation takes
+    /// at most a quarter of `width`, and deeper rows give their depth as a number.
+    pub fn branches(&self, width: usize, folds: bool) -> Vec<Branch> {
         let longest = self.roots().first().map_or(0, |&root| self.rows[root].total_ns);
         let least_ns = if folds { (longest as f64 * NEGLIGIBLE) as u64 } else { 0 };
         let most = if folds { MOST_CHILDREN } else { usize::MAX };
         let mut lines = Vec::new();
-        let mut pending = self.under(None, "", least_ns, most);
+        let limits = Limits { least_ns, most, deepest_indent: width / 8 };
+        let mut pending = self.under(None, "", limits);
         while let Some((branch, stem)) = pending.pop() {
             if !branch.is_aside {
-                pending.extend(self.under(Some(branch.rows[0]), &stem, least_ns, most));
+                pending.extend(self.under(Some(branch.rows[0]), &stem, limits));
             }
             lines.push(branch);
         }
@@ -83,8 +90,7 @@ impl<'a> Tree<'a> {
         &self,
         parent: Option<usize>,
         stem: &str,
-        least_ns: u64,
-        most: usize,
+        Limits { least_ns, most, deepest_indent }: Limits,
     ) -> Vec<(Branch, String)> {
         let children = &self.children[parent.unwrap_or(self.rows.len())];
         let matter = children
@@ -107,9 +113,9 @@ impl<'a> Tree<'a> {
         let draw = |(from_last, (rows, is_aside))| {
             let (corner, line) = match (depth, from_last) {
                 (0, _) => (String::new(), ""),
-                (1..=DEEPEST_INDENT, 0) => ("└ ".to_owned(), "  "),
-                (1..=DEEPEST_INDENT, _) => ("├ ".to_owned(), "│ "),
-                _ => (format!("{depth}: "), ""),
+                _ if depth > deepest_indent => (format!("{depth}: "), ""),
+                (_, 0) => ("└ ".to_owned(), "  "),
+                _ => ("├ ".to_owned(), "│ "),
             };
             (
                 Branch { indent: format!("{stem}{corner}"), parent, rows, is_aside },

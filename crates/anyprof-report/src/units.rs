@@ -41,12 +41,14 @@ pub fn share(part: u64, whole: u64) -> String {
 /// A plot's value in its unit.
 pub fn value(value: f64, unit: Option<&str>) -> String {
     let number = match value.abs() {
-        _ if unit == Some("bytes") && value >= 0.0 => return bytes(value as u64),
+        size if unit == Some("bytes") && size < u64::MAX as f64 => {
+            return if value <= -1.0 { "-" } else { "" }.to_owned() + &bytes(size as u64);
+        }
         size if size < 1e7 && value.fract() == 0.0 => format!("{value}"),
         0.1..1e7 => three_digits(value),
         _ => format!("{value:.2e}"),
     };
-    number + &crate::table::visible(unit.unwrap_or(""))
+    number + &crate::text::visible(unit.unwrap_or(""))
 }
 
 #[test]
