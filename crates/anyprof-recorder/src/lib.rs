@@ -20,11 +20,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyprof_core::{
     Event, Flush, GpuEvent, Kind, Level, Memory, Profiler, RangeId, Site, Span, Thread, ThreadFlush,
 };
-use anyprof_host::{Facade, PerName, Rank, Settings, clock, os};
+use anyprof_host::{Facade, PerName, Rank, Settings, clock, os, spawn};
 pub use anyprof_report::Report;
 use anyprof_report::table::Look;
 
 use crate::output::ReportFile;
+pub use crate::output::is_writing;
 use crate::plots::Plots;
 pub use crate::totals::Totals;
 use crate::trace::Record;
@@ -186,16 +187,33 @@ impl Profiler<RecorderThread> for Recorder {
     fn flush(&self, cause: Flush) {
         trace::flush();
         if cause == Flush::Exit {
-            let report = Totals::of_finished_threads().into_report();
-            if let Some(file) = RUN.get().and_then(|run| run.report_file.as_ref()) {
-                file.save(&report);
-            }
-            if !report.is_empty() {
-                // One write, so that the reports of several ranks do not interleave.
-                os::write_stderr(
-                    format!("\n{}", report.render(Look::of_stderr(), true)).as_bytes(),
-                );
-            }
+            without_signals(deliver_report);
         }
+    }
+}
+
+fn deliver_report() {
+    let report = Totals::of_finished_threads().into_report();
+    if let Some(file) = RUN.get().and_then(|run| run.report_file.as_ref()) {
+        file.save(&report);
+    }
+    if !report.is_empty() {
+        // One write, so that the reports of several ranks do not interleave.
+        os::write_stderr(format!("\n{}", report.render(Look::of_stderr(), true)).as_bytes());
+    }
+}
+
+/// Runs `work` on a thread that takes no signals. On the program's own, a closed pipe or a limit on
+/// file size would kill the process, and so change its exit status.
+fn without_signals(work: fn()) {
+    let (running, ended) = std::sync::mpsc::channel::<()>();
+    let on_thread = move || {
+        work();
+        drop(running);
+    };
+    if cfg!(unix) && spawn("anyprof-report", on_thread) {
+        let _ = ended.recv();
+    } else {
+        work();
     }
 }

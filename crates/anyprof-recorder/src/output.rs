@@ -4,10 +4,21 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
-use anyprof_host::{Rank, os, warn};
+use anyprof_host::{Rank, clock, os, warn};
 use anyprof_report::Report;
+
+/// On the clock of [`clock::elapsed_ns`].
+static WRITING_UNTIL_NS: AtomicU64 = AtomicU64::new(0);
+
+/// Whether an output is being written, or was within the last second. A thread that stays inside
+/// the recorder meanwhile is waiting for the disk, and not stuck.
+pub fn is_writing() -> bool {
+    clock::elapsed_ns() < WRITING_UNTIL_NS.load(Relaxed)
+}
 
 pub(crate) fn host() -> String {
     gethostname::gethostname().to_string_lossy().into_owned()
@@ -42,6 +53,19 @@ fn expand(pattern: &str, rank: u32) -> (PathBuf, bool) {
     (path, pattern.split("%%").any(|part| part.contains("%r")))
 }
 
+/// A device, a pipe or one of the program's own descriptors, which must never be replaced.
+fn is_stream(path: &Path) -> bool {
+    let descriptors = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    descriptors.iter().any(|descriptor| path.starts_with(descriptor))
+        || fs::metadata(path).is_ok_and(|existing| !existing.is_file())
+}
+
+/// The size of the file, if it was written during this process's life and not by an earlier run.
+fn size_if_fresh(path: &Path) -> Option<u64> {
+    let file = fs::metadata(path).ok()?;
+    (os::process_start()..=SystemTime::now()).contains(&file.modified().ok()?).then_some(file.len())
+}
+
 /// An output that this process has to itself.
 pub(crate) struct Claim {
     pub path: PathBuf,
@@ -62,8 +86,7 @@ impl Claim {
     }
 
     fn first_free(path: &Path, rank_tag: Option<String>, as_draft: bool) -> io::Result<Self> {
-        // A device or a pipe is written as it is: it must never be replaced.
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+        if is_stream(path) {
             return Ok(Self {
                 path: path.into(),
                 file: File::options().append(true).open(path)?,
@@ -93,9 +116,7 @@ impl Claim {
     }
 
     fn if_free(path: PathBuf, as_draft: bool) -> io::Result<Option<Self>> {
-        // Written during this process's life, and so not left by an earlier run.
-        let modified = fs::metadata(&path).and_then(|existing| existing.modified());
-        if modified.is_ok_and(|time| (os::process_start()..=SystemTime::now()).contains(&time)) {
+        if size_if_fresh(&path).is_some() {
             return Ok(None);
         }
         let name = path.file_name().unwrap_or_default().display();
@@ -109,8 +130,20 @@ impl Claim {
         if let Err(TryLockError::WouldBlock) = file.try_lock() {
             return Ok(None);
         }
+        // Its owner may have finished between the first look and the lock.
+        if size_if_fresh(&path).is_some_and(|size| size > 0) {
+            let _ = draft.map(fs::remove_file);
+            return Ok(None);
+        }
         file.set_len(0)?;
         Ok(Some(Self { path, file, draft }))
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
+        WRITING_UNTIL_NS.store(u64::MAX, Relaxed);
+        let written = (&self.file).write_all(bytes);
+        WRITING_UNTIL_NS.store(clock::elapsed_ns() + 1_000_000_000, Relaxed);
+        written
     }
 
     /// The kernel's own stamp lags by milliseconds, which could make the file look like an old one.
@@ -135,8 +168,7 @@ impl ReportFile {
 
     pub fn save(&self, report: &Report) {
         let Self(claim @ Claim { path, file, draft }) = self;
-        let mut file: &File = file;
-        let saved = file.write_all(report.to_json().as_bytes()).and_then(|()| {
+        let saved = claim.write(report.to_json().as_bytes()).and_then(|()| {
             claim.stamp();
             draft
                 .as_ref()
