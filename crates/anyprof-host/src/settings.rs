@@ -65,10 +65,14 @@ impl Settings {
         for (name, path) in
             [("ANYPROF_REPORT", &mut self.report), ("ANYPROF_TRACE", &mut self.trace)]
         {
-            env.set(name, "a path in UTF-8", path, |text| Some(Some(text.to_owned())));
-            if env.text(name).is_some() && !built.contains(&Backend::Recorder) {
+            env.set(name, "a file's path in UTF-8, or off", path, output_path);
+            if env.text(name).is_some() && path.is_some() && !built.contains(&Backend::Recorder) {
                 env.mistakes.push(format!("{name} needs a build with the feature `recorder`"));
             }
+        }
+        if self.report.is_some() && self.trace == self.report {
+            self.trace = None;
+            env.mistakes.push("ignoring ANYPROF_TRACE: ANYPROF_REPORT has the same path".into());
         }
         env.mistakes
     }
@@ -146,6 +150,15 @@ fn switch(text: &str) -> Option<bool> {
         "1" | "on" | "true" | "yes" => Some(true),
         "0" | "off" | "false" | "no" => Some(false),
         _ => None,
+    }
+}
+
+/// Whoever writes `1` or `off` does not want a file of that name.
+fn output_path(text: &str) -> Option<Option<String>> {
+    match switch(text) {
+        Some(true) => None,
+        Some(false) => Some(None),
+        None => Some(Some(text.to_owned())),
     }
 }
 

@@ -56,6 +56,20 @@ fn a_backend_that_is_not_built_is_named_and_the_rest_run() {
 }
 
 #[test]
+fn an_output_takes_a_path_of_its_own_and_no_switch() {
+    let (settings, mistakes) = read(&[("ANYPROF_REPORT", "Off"), ("ANYPROF_TRACE", "1")]);
+    assert_eq!((settings.report, settings.trace), (None, None));
+    assert_eq!(
+        mistakes,
+        [r#"ignoring ANYPROF_TRACE="1": it accepts a file's path in UTF-8, or off"#]
+    );
+
+    let (settings, mistakes) = read(&[("ANYPROF_REPORT", "run"), ("ANYPROF_TRACE", "run")]);
+    assert_eq!((settings.report.as_deref(), settings.trace), (Some("run"), None));
+    assert_eq!(mistakes, ["ignoring ANYPROF_TRACE: ANYPROF_REPORT has the same path"]);
+}
+
+#[test]
 fn no_exit_waits_for_a_viewer_unless_a_time_is_given() {
     assert_eq!(read(&[("TRACY_NO_EXIT", "1")]).0.tracy_wait, Duration::MAX);
     let both = read(&[("TRACY_NO_EXIT", "1"), ("ANYPROF_TRACY_WAIT", "2s")]);
