@@ -74,8 +74,10 @@ impl Report {
         let damaged = |error: serde_json::Error| ReadError::Damaged(error.to_string());
         let header: Header = serde_json::from_str(text).map_err(|error| match error {
             _ if error.is_eof() => ReadError::Truncated,
-            _ if text.contains(&format!("\"{FORMAT}\"")) => damaged(error),
-            _ => ReadError::Foreign,
+            _ if !text.contains(&format!("\"{FORMAT}\"")) => ReadError::Foreign,
+            // The parser takes half a number for a wrong one.
+            _ if text.ends_with(['-', '+', '.', 'e']) => ReadError::Truncated,
+            _ => damaged(error),
         })?;
         if header.format != FORMAT {
             return Err(ReadError::Foreign);

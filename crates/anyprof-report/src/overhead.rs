@@ -70,3 +70,24 @@ pub(crate) fn notices(report: &Report) -> Vec<Notice> {
     }
     notes
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Row;
+
+    /// The rows that are blamed, when a phase of 100 ms has children with these calls at 25 ns.
+    fn blamed(calls: &[u64]) -> Vec<usize> {
+        let row = |depth, calls| Row { depth, calls, total_ns: 100_000_000, ..Row::default() };
+        let zones = [row(0, 1)].into_iter().chain(calls.iter().map(|&calls| row(1, calls)));
+        let report = Report { zones: zones.collect(), zone_cost_ns: 25, ..Report::default() };
+        find(&report).iter().map(|distortion| distortion.row).collect()
+    }
+
+    #[test]
+    fn children_that_cost_a_tenth_of_their_parent_are_blamed_alone_or_together() {
+        assert_eq!(blamed(&[390_000, 10]), [0; 0]);
+        assert_eq!(blamed(&[10, 410_000]), [2]);
+        assert_eq!(blamed(&[100_000, 200_000, 10, 150_000]), [2, 4, 1]);
+    }
+}

@@ -88,7 +88,7 @@ impl Look {
         for mut word in visible(text).split_inclusive(' ') {
             while !word.is_empty() {
                 let piece = start_of(word, width.saturating_sub(INDENT.len()).max(2));
-                if line.width() + piece.trim_end().width() > width {
+                if [&line, piece].concat().trim_end().width() > width {
                     self.line(out, tone, &std::mem::replace(&mut line, INDENT.into()));
                 }
                 line.push_str(piece);
