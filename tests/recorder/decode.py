@@ -1,0 +1,103 @@
+"""Reads a trace with Perfetto's official schema, and prints its tracks and events as JSON.
+
+It fails on whatever a viewer would drop or misread: an unknown field, id or track, an end with no
+beginning, or slices too deep for one track.
+"""
+
+import json
+import sys
+from collections import defaultdict
+
+from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
+
+BOOT_CLOCK = 6
+DEEPEST = 512
+
+
+class Sequence:
+    def __init__(self):
+        self.names, self.categories, self.clocks = {}, {}, {}
+        self.track, self.clock = 0, BOOT_CLOCK
+
+    def update(self, packet):
+        if packet.HasField("trace_packet_defaults"):
+            self.track = packet.trace_packet_defaults.track_event_defaults.track_uuid
+            self.clock = packet.trace_packet_defaults.timestamp_clock_id or BOOT_CLOCK
+        if packet.HasField("interned_data"):
+            self.names.update((entry.iid, entry.name) for entry in packet.interned_data.event_names)
+            self.categories.update((entry.iid, entry.name) for entry in packet.interned_data.event_categories)
+        if packet.HasField("clock_snapshot"):
+            clocks = {clock.clock_id: clock for clock in packet.clock_snapshot.clocks}
+            self.clocks = {id: clocks[BOOT_CLOCK].timestamp for id in clocks if clocks[id].is_incremental}
+
+    def time(self, packet):
+        clock = packet.timestamp_clock_id or self.clock
+        if clock == BOOT_CLOCK:
+            return packet.timestamp
+        self.clocks[clock] += packet.timestamp
+        return self.clocks[clock]
+
+
+def read(data):
+    """The track descriptors, and each track's events with their times, names and categories."""
+    trace = Trace.FromString(data)
+    size = trace.ByteSize()
+    trace.DiscardUnknownFields()
+    assert trace.ByteSize() == size, "a field is not in the schema"
+
+    sequences, tracks, events = {}, {}, defaultdict(list)
+    for packet in trace.packet:
+        id = packet.trusted_packet_sequence_id
+        if packet.sequence_flags & TracePacket.SEQ_INCREMENTAL_STATE_CLEARED:
+            assert id != 0
+            sequences[id] = Sequence()
+        sequence = sequences[id]
+        sequence.update(packet)
+        if packet.HasField("track_descriptor"):
+            tracks[packet.track_descriptor.uuid] = packet.track_descriptor
+        elif packet.HasField("track_event"):
+            event = packet.track_event
+            name = sequence.names[event.name_iid] if event.name_iid else event.name
+            category = "".join([*event.categories, *(sequence.categories[id] for id in event.category_iids)])
+            events[event.track_uuid or sequence.track].append((sequence.time(packet), name, category, event))
+    return tracks, events
+
+
+def describe(track, tracks):
+    """Its kind, its name, and its process's name and id."""
+    if track.HasField("thread"):
+        (process,) = [other.process for other in tracks.values() if other.process.pid == track.thread.pid]
+        return ["thread", track.thread.thread_name, process.process_name, process.pid]
+    if track.HasField("process"):
+        return ["process", "", track.process.process_name, track.process.pid]
+    kind = f"counter {track.counter.unit_name}".strip() if track.HasField("counter") else "other"
+    return [kind, track.name, *describe(tracks[track.parent_uuid], tracks)[2:]]
+
+
+def notes(event):
+    return [f"{note.name}={getattr(note, note.WhichOneof('value'))}" for note in event.debug_annotations]
+
+
+def nest(events):
+    """Rows of kind, path, category, beginning, end and notes. A sample has its value as its end."""
+    rows, stack = [], []
+    for time, name, category, event in sorted(events, key=lambda event: event[0]):
+        if event.type == TrackEvent.TYPE_SLICE_BEGIN:
+            path = f"{stack[-1][1]}/{name}" if stack else name
+            rows.append(["slice", path, category, time, None, notes(event)])
+            stack.append(rows[-1])
+            assert len(stack) < DEEPEST, "slices are too deep for one track"
+        elif event.type == TrackEvent.TYPE_SLICE_END:
+            row = stack.pop()
+            row[4:] = time, row[5] + notes(event)
+        elif event.type == TrackEvent.TYPE_INSTANT:
+            rows.append(["instant", name, category, time, time, notes(event)])
+        else:
+            assert event.type == TrackEvent.TYPE_COUNTER
+            rows.append(["sample", "", "", time, getattr(event, event.WhichOneof("counter_value_field")), []])
+    return rows
+
+
+with open(sys.argv[1], "rb") as file:
+    tracks, events = read(file.read())
+print(json.dumps([[*describe(tracks[uuid], tracks), nest(events[uuid])] for uuid in events]))
