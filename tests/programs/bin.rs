@@ -2,14 +2,18 @@
 #![allow(clippy::unwrap_used, reason = "test code")]
 
 mod calls;
+mod hot;
 mod lifecycle;
+mod random;
 mod recorder;
+#[cfg(feature = "tracy")]
+mod tracy;
 
 type Programs = &'static [(&'static str, fn())];
 
 fn main() {
     let wanted = std::env::args().nth(1).expect("the first argument names a program");
-    let all = [calls::PROGRAMS, lifecycle::PROGRAMS, recorder::PROGRAMS];
+    let all = [calls::PROGRAMS, lifecycle::PROGRAMS, hot::PROGRAMS, random::PROGRAMS, recorder::PROGRAMS, #[cfg(feature = "tracy")] tracy::PROGRAMS];
     let (_, program) = all.concat().into_iter().find(|(name, _)| *name == wanted).expect("known");
     program();
 }

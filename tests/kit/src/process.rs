@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Child, ChildStdin, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use tempfile::TempDir;
@@ -75,8 +75,8 @@ impl Program {
     pub fn start(mut self) -> Running {
         let file = |name| File::create(self.folder.path().join(name)).unwrap();
         let child = self.command.stdout(file(".stdout")).stderr(file(".stderr")).spawn();
-        let child = child.unwrap_or_else(|error| panic!("{:?}: {error}", self.command));
-        Running { child: KilledOnDrop(child), folder: self.folder }
+        let mut child = child.unwrap_or_else(|error| panic!("{:?}: {error}", self.command));
+        Running { stdin: child.stdin.take(), child: KilledOnDrop(child), folder: self.folder }
     }
 
     pub fn run(self) -> Finished {
@@ -95,6 +95,7 @@ impl Drop for KilledOnDrop {
 
 pub struct Running {
     child: KilledOnDrop,
+    stdin: Option<ChildStdin>,
     folder: TempDir,
 }
 
@@ -123,7 +124,7 @@ impl Running {
 
     /// Sends a line to its stdin, which the test programs wait for between their steps.
     pub fn proceed(&mut self) {
-        writeln!(self.child.0.stdin.as_ref().unwrap()).unwrap();
+        writeln!(self.stdin.as_ref().unwrap()).unwrap();
     }
 
     pub fn kill(mut self) -> Finished {
@@ -131,13 +132,24 @@ impl Running {
         self.finish()
     }
 
+    /// Keeps its stdin open, for the children that share it.
+    #[track_caller]
+    pub fn wait_until_it_has_ended(&mut self) -> ExitStatus {
+        let status = self.child.0.wait_timeout(HANG).unwrap();
+        status.unwrap_or_else(|| panic!("the program hangs:\n{}", self.output()))
+    }
+
+    /// Sends a signal, such as `STOP`.
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -s {name} {}", self.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
     /// Closes its stdin and waits for its end.
     #[track_caller]
     pub fn finish(mut self) -> Finished {
-        self.child.0.stdin = None;
-        let Some(status) = self.child.0.wait_timeout(HANG).unwrap() else {
-            panic!("the program hangs:\n{}", self.output());
-        };
+        self.stdin = None;
+        let status = self.wait_until_it_has_ended();
         let (stdout, stderr) = (self.read(".stdout"), self.read(".stderr"));
         Finished { status, stdout, stderr, folder: self.folder }
     }

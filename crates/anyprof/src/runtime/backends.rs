@@ -3,8 +3,6 @@
 use anyprof_core::{Backend, Thread};
 use anyprof_host::Settings;
 
-use super::gate;
-
 /// A set of backends.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Set(pub(super) u8);
@@ -69,7 +67,7 @@ macro_rules! each {
         #[cfg(feature = "recorder")]
         each!(@one set Recorder recorder (&anyprof_recorder::Recorder) $names $body);
         #[cfg(feature = "custom")]
-        each!(@one set Custom custom ($crate::runtime::backends::custom()) $names $body);
+        each!(@one set Custom custom (&$crate::runtime::custom::Custom) $names $body);
     }};
     (@one $set:ident $variant:ident $field:ident ($instance:expr)
         ($backend:pat, $profiler:pat $(, $thread:ident in $threads:expr)?) $body:expr) => {
@@ -88,7 +86,7 @@ macro_rules! each {
 macro_rules! facade_for {
     ($backend:ident) => {
         anyprof_host::Facade {
-            set_attached: |attached| gate::set_attached(Backend::$backend, attached),
+            set_attached: |attached| super::gate::set_attached(Backend::$backend, attached),
             flush_threads: super::lifecycle::flush_threads,
         }
     };
@@ -105,32 +103,5 @@ pub(super) fn start(backend: Backend, settings: &Settings) -> bool {
         #[cfg(feature = "recorder")]
         Backend::Recorder => anyprof_recorder::start(settings, facade_for!(Recorder)),
         _ => backend == Backend::Custom,
-    }
-}
-
-#[cfg(feature = "custom")]
-pub(crate) use custom::{custom, install_custom};
-
-#[cfg(feature = "custom")]
-mod custom {
-    use std::sync::OnceLock;
-
-    use anyprof_core::{Backend, Profiler};
-
-    use crate::Error;
-
-    static INSTALLED: OnceLock<&'static dyn Profiler> = OnceLock::new();
-
-    pub(crate) fn install_custom(profiler: &'static dyn Profiler) -> Result<(), Error> {
-        INSTALLED.set(profiler).map_err(|_| Error::ProfilerAlreadySet)?;
-        super::gate::set_attached(Backend::Custom, true);
-        Ok(())
-    }
-
-    #[inline]
-    pub(crate) fn custom() -> &'static dyn Profiler {
-        struct Absent;
-        impl Profiler for Absent {}
-        INSTALLED.get().copied().unwrap_or(&Absent)
     }
 }

@@ -121,7 +121,7 @@ pub(super) extern "C" fn finish() {
     if is_internal() || !gate::shut() {
         return;
     }
-    // A custom backend's panic must not change the program's exit code.
+    // A panic here would abort, and so change the program's exit code.
     let _ = panic::catch_unwind(|| {
         threads::retire_own();
         threads::registry().visit(|thread, _| thread.retire(ThreadFlush::ProcessExit));

@@ -1,0 +1,73 @@
+//! Batched zones leave the same rows as live ones.
+
+use testkit::{Timeline, Zone, nsys, or_skip};
+
+use crate::{profile, program, version};
+
+fn takes_batches() -> bool {
+    cfg!(target_arch = "x86_64") && version().as_str() >= "2025.2"
+}
+
+/// The zones of one thread, without the id that differs between runs.
+fn zones_of(timeline: &Timeline, thread: &str) -> Vec<Zone> {
+    let zones = timeline.zones.iter().filter(|zone| timeline.thread_names[&zone.thread] == thread);
+    zones.map(|zone| Zone { thread: 0, ..zone.clone() }).collect()
+}
+
+#[test]
+fn the_rows_are_the_same_with_batching_on_and_off() {
+    let batched = or_skip!(profile(program("hot_mix")));
+    let live = or_skip!(profile(program("hot_mix").env("ANYPROF_NVTX_BATCH", "0")));
+    assert_eq!(live.count("outer/row/work"), 6000);
+    assert_eq!(batched.counts(), live.counts());
+    for thread in ["main", "worker"] {
+        for (batched, live) in zones_of(&batched, thread).iter().zip(&zones_of(&live, thread)) {
+            assert_eq!(batched, live);
+        }
+    }
+    assert!(batched.plots == live.plots && batched.ranges.is_empty());
+}
+
+#[test]
+fn a_hot_site_that_gets_a_child_loses_nothing() {
+    let timeline = or_skip!(profile(program("hot_then_parent")));
+    // Before 2026.1 the one zone that was overtaken is a start/end range.
+    let allowed = usize::from(version().as_str() < "2026.1");
+    assert!(timeline.ranges.len() <= allowed);
+    assert_eq!(timeline.count("outer/changes") + timeline.ranges.len(), 2000);
+    assert_eq!(timeline.zones.iter().filter(|zone| zone.name == "work").count(), 1000);
+}
+
+#[test]
+fn a_capture_range_triggers_and_holds_exactly_the_zones_inside() {
+    let options = ["--capture-range=nvtx", "--capture-range-end=stop", "-p", "solve"];
+    let finished = or_skip!(crate::nsys()).launcher(program("triggered"), &options).run();
+    let timeline = nsys::read(&finished.succeeded());
+    assert_eq!(timeline.counts(), [("solve", 1), ("solve/work", 2000)].into());
+}
+
+/// How many of that many zones nsys had been given when it was stopped.
+fn delivered_before_cut(zones: usize, batch: &str) -> Option<usize> {
+    let program = program("pauses_after").arg(zones.to_string()).env("ANYPROF_NVTX_BATCH", batch);
+    let timeline = crate::nsys()?.cut(program);
+    Some(timeline.zones.iter().filter(|zone| zone.name == "work").count())
+}
+
+#[test]
+fn a_cut_capture_misses_at_most_the_last_millisecond() {
+    // Each zone lasts at least 10 µs.
+    assert!(or_skip!(delivered_before_cut(5000, "1")) >= 4900);
+}
+
+#[test]
+fn hot_zones_are_batched_unless_the_user_or_the_tool_rules_it_out() {
+    assert_eq!(or_skip!(delivered_before_cut(1000, "0")), 1000);
+    // A run may end just as a batch has gone out.
+    let is_held_back = |zones| delivered_before_cut(zones, "1").unwrap() < zones;
+    assert_eq!((1000..1004).any(is_held_back), takes_batches());
+}
+
+#[test]
+fn a_sites_first_hits_are_live() {
+    assert_eq!(or_skip!(delivered_before_cut(16, "1")), 16);
+}

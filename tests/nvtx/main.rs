@@ -1,0 +1,31 @@
+//! The NVTX backend, under Nsight Systems.
+#![cfg(all(feature = "nvtx", target_os = "linux"))]
+#![allow(clippy::unwrap_used, reason = "test code")]
+
+mod batching;
+mod content;
+mod ending;
+
+use testkit::nsys::Nsys;
+use testkit::{Program, Timeline};
+
+fn program(name: &str) -> Program {
+    Program::new(env!("CARGO_BIN_EXE_programs")).arg(name)
+}
+
+/// `NSYS_VERSION` runs the tests under another release than the newest.
+fn version() -> String {
+    std::env::var("NSYS_VERSION").unwrap_or("2026.1".into())
+}
+
+fn nsys() -> Option<Nsys> {
+    Nsys::version(&version())
+}
+
+/// The timeline of a program that ends well.
+#[track_caller]
+fn profile(program: Program) -> Option<Timeline> {
+    let (finished, timeline) = nsys()?.profile(program);
+    finished.succeeded();
+    Some(timeline)
+}

@@ -1,0 +1,75 @@
+//! Exit, thread teardown and children.
+
+use std::net::TcpListener;
+
+use testkit::or_skip;
+use testkit::tracy::{self, Port, Tap};
+
+use crate::{capture, program};
+
+#[test]
+fn exit_inside_zones_keeps_its_code_and_delivers() {
+    for (name, code, zones) in
+        [("exits", 3, 1000), ("panics", 101, 1000), ("exits_from_thread", 3, 2000)]
+    {
+        let (finished, capture) = or_skip!(tracy::capture(program(name)));
+        assert!(!finished.exited_with(code).stderr.contains("anyprof:"));
+        assert_eq!(capture.count("outer/work"), zones, "{name}");
+    }
+}
+
+#[test]
+fn exit_with_a_thread_parked_in_a_zone_delivers() {
+    assert_eq!(or_skip!(capture("parked_thread")).count("outer/work"), 2000);
+}
+
+#[test]
+fn exit_with_busy_threads_delivers() {
+    let capture = or_skip!(capture("busy_threads"));
+    assert_eq!((capture.count("outer"), capture.count("outer/work")), (1, 1000));
+    assert!(capture.zones.iter().all(|zone| zone.name != "???"));
+}
+
+#[test]
+fn events_in_thread_local_drops_leave_the_capture_valid() {
+    let capture = or_skip!(capture("thread_local_drop"));
+    assert_eq!(capture.count("outer/work"), 8000);
+    assert!(capture.zones.iter().all(|zone| zone.has_ended));
+}
+
+#[test]
+fn a_killed_program_leaves_what_it_flushed() {
+    let port = Port::free();
+    let tap = or_skip!(Tap::on(port.number));
+    let running = port.serve(program("flushes")).env("ANYPROF_TRACY_WAIT", "100s").start();
+    running.wait_for_output("flushed");
+    running.kill();
+    assert_eq!(tap.finish().count("outer/work"), 1000);
+}
+
+fn children_leave_the_capture_whole_and_the_port_free(name: &str) {
+    let port = Port::free();
+    let tap = or_skip!(Tap::on(port.number));
+    let mut running = port.serve(program(name)).env("ANYPROF_TRACY_WAIT", "100s").start();
+    // One child lives on until its stdin closes, in `finish`.
+    running.wait_for_output("child started");
+    assert_eq!(tap.finish().counts(), [("outer", 1), ("outer/work", 2000)].into());
+    running.wait_until_it_has_ended();
+    TcpListener::bind(("127.0.0.1", port.number)).unwrap();
+    running.finish().succeeded();
+}
+
+#[test]
+fn forked_children_neither_hang_nor_hold_the_port() {
+    children_leave_the_capture_whole_and_the_port_free("forks");
+}
+
+#[test]
+fn spawned_children_neither_hang_nor_hold_the_port() {
+    children_leave_the_capture_whole_and_the_port_free("spawns");
+}
+
+#[test]
+fn a_closed_pipe_is_an_error_as_it_is_without_the_profiler() {
+    assert_eq!(or_skip!(capture("closed_pipe")).count("outer"), 1);
+}

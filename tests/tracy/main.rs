@@ -1,0 +1,31 @@
+//! The Tracy backend, under Tracy's own capture tool.
+#![cfg(all(feature = "tracy", target_os = "linux"))]
+#![allow(clippy::unwrap_used, reason = "test code")]
+
+mod backlog;
+mod content;
+mod ending;
+mod extras;
+mod network;
+mod starting;
+
+use testkit::tracy::Capture;
+use testkit::{Program, Running};
+
+fn program(name: &str) -> Program {
+    Program::new(env!("CARGO_BIN_EXE_programs")).arg(name)
+}
+
+/// The capture of a program that ends well and says nothing.
+#[track_caller]
+fn capture(name: &str) -> Option<Capture> {
+    let (finished, capture) = testkit::tracy::capture(program(name))?;
+    assert_eq!(finished.succeeded().stderr, "");
+    Some(capture)
+}
+
+fn peak_megabytes(program: &Running) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", program.id())).unwrap();
+    let line = status.lines().find(|line| line.starts_with("VmHWM")).unwrap();
+    line.split_whitespace().nth(1).unwrap().parse::<u64>().unwrap() >> 10
+}
