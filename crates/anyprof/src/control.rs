@@ -59,7 +59,7 @@ pub fn configure(defaults: Config<'_>) -> Result<(), Error> {
 /// [`Error::CustomFeatureOff`] or [`Error::ProfilerAlreadySet`].
 pub fn set_profiler(profiler: &'static dyn Profiler) -> Result<(), Error> {
     #[cfg(feature = "custom")]
-    return crate::runtime::backends::install_custom(profiler);
+    return crate::runtime::custom::install(profiler);
     #[cfg(not(feature = "custom"))]
     {
         let _ = profiler;
@@ -104,7 +104,8 @@ pub fn flush() {
 ///
 /// Rules are globs, separated by commas, that match a site's name, category, module or
 /// `module::name`. A rule with a leading `-` mutes, any other keeps, and the last match wins. If
-/// the first rule keeps, sites that match no rule are muted.
+/// the first rule keeps, sites that match no rule are muted. `*` stands for any text and `?` for
+/// any one character, such as a comma. Case does not matter.
 ///
 /// ```
 /// anyprof::set_filter("-rapier3d::*::kinetic_energy, -io");

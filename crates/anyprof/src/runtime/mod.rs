@@ -2,6 +2,8 @@
 
 #[macro_use]
 pub(crate) mod backends;
+#[cfg(feature = "custom")]
+pub(crate) mod custom;
 mod filter;
 pub(crate) mod function_name;
 pub(crate) mod gate;
