@@ -1,12 +1,12 @@
 //! Rewrites one function.
 
-use proc_macro2::{Delimiter, Group, TokenStream};
-use quote::{ToTokens, quote};
+use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use quote::quote;
 use syn::parse::{Parse, ParseStream, Parser};
-use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, ReturnType, Signature, Type, Visibility, parse_quote};
+use syn::{Attribute, Signature, Visibility};
 
 use crate::arguments::Arguments;
+use crate::asynchronous;
 use crate::items::regrouped;
 
 pub struct Function {
@@ -20,12 +20,18 @@ impl Parse for Function {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let attributes = input.call(Attribute::parse_outer)?;
         let (visibility, signature) = (input.parse()?, input.parse()?);
-        let mut body: Group = input.parse()?;
+        Ok(Self { attributes, visibility, signature, body: block(input)? })
+    }
+}
+
+fn block(input: ParseStream<'_>) -> syn::Result<Group> {
+    match input.parse()? {
         // A `$body:block` from a declarative macro comes in an invisible group.
-        while body.delimiter() == Delimiter::None {
-            body = syn::parse2(body.stream())?;
+        TokenTree::Group(group) if group.delimiter() == Delimiter::None => {
+            block.parse2(group.stream())
         }
-        Ok(Self { attributes, visibility, signature, body })
+        TokenTree::Group(group) => Ok(group),
+        _ => Err(input.error("expected a block")),
     }
 }
 
@@ -47,41 +53,17 @@ impl Function {
             return self.unchanged();
         };
         let statements = if self.signature.asyncness.is_some() {
-            let (output, body) = (self.output_hint(), regrouped(&self.body, statements));
-            quote!(#facade::__profile_async! { (#options #name) { #output } #body })
+            let preamble = asynchronous::preamble(&self.signature, &statements);
+            let body = regrouped(&self.body, statements);
+            quote!(#facade::__profile_async! { (#options #name) { #preamble } #body })
+        } else if let Some(wrapped) = asynchronous::wrap_sole_block(
+            &statements,
+            |block| quote!(#facade::profile_future!(#block, #options #name)),
+        ) {
+            wrapped
         } else {
             quote!(#facade::profile_scope!(#options #name); #statements)
         };
         self.with_body(&regrouped(&self.body, quote!(#(#inner_attributes)* #statements)))
-    }
-
-    /// A `return` that never runs, but gives an `async` block the function's output type, so that
-    /// `?` and coercions in the body work as before.
-    fn output_hint(&self) -> TokenStream {
-        let mut output = match &self.signature.output {
-            ReturnType::Type(_, output) if !matches!(**output, Type::Never(_)) => {
-                (**output).clone()
-            }
-            _ => return TokenStream::new(),
-        };
-        InferImplTrait.visit_type_mut(&mut output);
-        let output = output.into_token_stream();
-        quote! {
-            if let ::core::option::Option::Some(never) = ::core::option::Option::None::<#output> {
-                return never;
-            }
-        }
-    }
-}
-
-/// `impl Trait` cannot be written in an expression.
-struct InferImplTrait;
-
-impl VisitMut for InferImplTrait {
-    fn visit_type_mut(&mut self, written: &mut Type) {
-        match written {
-            Type::ImplTrait(_) => *written = parse_quote!(_),
-            _ => visit_mut::visit_type_mut(self, written),
-        }
     }
 }

@@ -4,6 +4,7 @@
 //! half-typed one point at the user's code.
 
 mod arguments;
+mod asynchronous;
 mod function;
 mod items;
 
@@ -12,9 +13,11 @@ use proc_macro::TokenStream;
 /// Puts a zone around a function, or around each method of an `impl` block or a trait.
 ///
 /// It takes the options and the name of `profile_scope!`; `name = "..."` works too. An `async fn`
-/// gets one zone for each poll, and with `range: true` also a range for its whole life. In a block,
-/// a `const fn` and a method marked `#[profile(skip)]` are left alone, and a method's own
-/// `#[profile(...)]` replaces the block's.
+/// gets one zone for each poll, and with `range: true` also a range for its whole life. So does a
+/// function whose body is one `async` block, bare or in `Box::pin`, as `#[async_trait]` writes it.
+///
+/// In a block, a `const fn` and a method marked `#[profile(skip)]` are left alone, and a method's
+/// own `#[profile(...)]` replaces the block's.
 ///
 /// If the facade is not a direct dependency, name its path first: `#[profile(crate = my::anyprof)]`.
 #[proc_macro_attribute]

@@ -18,15 +18,14 @@ pub enum Text<'a> {
 }
 
 /// What may stand in place of a literal. Auto-deref brings `String` and its like here.
-#[diagnostic::on_unimplemented(message = "`{Self}` is neither a string nor a profile event")]
 pub trait AsText {
-    /// The text.
-    fn anyprof_text(&self) -> Text<'_>;
+    /// The text. The compiler's error for any other type shows this name.
+    fn as_str_or_profile_event(&self) -> Text<'_>;
 }
 
 impl AsText for str {
     #[inline]
-    fn anyprof_text(&self) -> Text<'_> {
+    fn as_str_or_profile_event(&self) -> Text<'_> {
         Text::Str(self)
     }
 }
@@ -34,26 +33,26 @@ impl AsText for str {
 /// What the `category:` option takes.
 pub trait AsCategory {
     /// The category.
-    fn anyprof_category(&self) -> Category<'_>;
+    fn as_profile_category(&self) -> Category<'_>;
 }
 
 impl AsCategory for str {
     #[inline]
-    fn anyprof_category(&self) -> Category<'_> {
+    fn as_profile_category(&self) -> Category<'_> {
         Category::named(self)
     }
 }
 
 impl<S: AsRef<str>> AsCategory for (u32, S) {
     #[inline]
-    fn anyprof_category(&self) -> Category<'_> {
+    fn as_profile_category(&self) -> Category<'_> {
         Category::numbered(self.0, self.1.as_ref())
     }
 }
 
 impl AsCategory for Category<'_> {
     #[inline]
-    fn anyprof_category(&self) -> Category<'_> {
+    fn as_profile_category(&self) -> Category<'_> {
         *self
     }
 }

@@ -34,6 +34,9 @@ pub struct Callsite {
     pub(crate) whole_life: bool,
 }
 
+// As with no backend, so that `catch_unwind` takes the same futures in every build.
+impl core::panic::RefUnwindSafe for Callsite {}
+
 impl Callsite {
     /// A call that is named after its function.
     pub const fn new(

@@ -1,13 +1,15 @@
 //! What the macros expand to. None of it is a stable API.
 //!
-//! Only [`gate_open`] and [`Callsite::is_kept`] are inlined into the caller.
+//! Only the gate, the filter check and the count of muted zones are inlined into the caller.
 
 use core::fmt::Arguments;
 
 pub use anyprof_core::Kind;
 pub use core::any::type_name_of_val;
 pub use core::option::Option::{self, None, Some};
-pub use core::{compile_error, concat, file, format_args, line, module_path, stringify};
+pub use core::{
+    compile_error, concat, file, format_args, line, module_path, stringify, unreachable,
+};
 #[cfg(feature = "ufmt")]
 pub use ufmt;
 
@@ -36,8 +38,7 @@ pub fn gate_open() -> bool {
 }
 
 /// Opens a zone that has no run-time arguments, filter check included.
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub fn open_plain_zone(site: &'static Callsite) -> Zone {
     live!(Zone::new(runtime::zones::open_plain(site)), NO_ZONE)
 }
@@ -50,8 +51,7 @@ pub fn open_zone(site: &'static Callsite, style: Style, name: Text<'_>) -> Zone 
 }
 
 /// Notes that a muted zone is open, so that its text does not land on its parent.
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub fn open_muted_zone() -> Zone {
     live!(Zone::new(runtime::zones::open_muted()), NO_ZONE)
 }

@@ -52,7 +52,7 @@ macro_rules! profile_events {
 
         impl $crate::__private::AsText for $table {
             #[inline]
-            fn anyprof_text(&self) -> $crate::__private::Text<'_> {
+            fn as_str_or_profile_event(&self) -> $crate::__private::Text<'_> {
                 $crate::__private::Text::Event(match *self {
                     $(Self::$variant => {
                         static __ANYPROF: fn() -> $crate::__private::EventInfo<'static> = || {
@@ -84,7 +84,7 @@ macro_rules! __event {
     ($event:expr, { category: $value:expr $(, $($rest:tt)*)? }) => {{
         use $crate::__private::AsCategory as _;
         $crate::__event!(
-            $event.category((&const { $value }).anyprof_category()),
+            $event.category((&const { $value }).as_profile_category()),
             { $($($rest)*)? }
         )
     }};

@@ -102,7 +102,7 @@ macro_rules! __text {
         )
     };
     ($name:expr $(,)?) => {
-        (&$name).anyprof_text()
+        (&$name).as_str_or_profile_event()
     };
 }
 
@@ -121,7 +121,9 @@ macro_rules! __if_kept {
     ($site:ident $when:tt [$category:expr] $record:expr, $muted:expr) => {
         $crate::__if_kept!($site $when [] {
             use $crate::__private::AsCategory as _;
-            match $site.in_category((&$category).anyprof_category()) {
+            // A statement, so that a lock taken for the category is free again for the name.
+            let variant = $site.in_category((&$category).as_profile_category());
+            match variant {
                 $crate::__private::Some($site) => $record,
                 $crate::__private::None => $muted,
             }
@@ -163,7 +165,7 @@ macro_rules! __siteless {
     ($entry:ident $wanted:expr, $text:expr $(,)?) => {
         if $wanted {
             use $crate::__private::AsText as _;
-            $crate::__private::$entry((&$text).anyprof_text())
+            $crate::__private::$entry((&$text).as_str_or_profile_event())
         }
     };
 }

@@ -75,6 +75,11 @@ macro_rules! __plot {
         $crate::__record!(Plot plot (::core::convert::From::from($value)) (), (),
             $options $fine $when $category $style $name)
     };
+    ($($input:tt)*) => {
+        $crate::__private::compile_error!(
+            "expected a name and a value; the name takes inline captures only, as in \"level {n}\""
+        )
+    };
 }
 
 /// Marks the boundary between two frames, of the main series or of a named one.

@@ -3,7 +3,8 @@
 /// Opens a zone that ends with the enclosing block.
 ///
 /// It takes [options](crate#options) and a [name](crate#names). With no name, it is named after the
-/// function. In an async task it cannot be held across an `.await`: use [`profile_future!`](crate::profile_future) there.
+/// function. In an async task it cannot be held across an `.await`: use
+/// [`profile_future!`](crate::profile_future) there.
 ///
 /// ```
 /// # use anyprof::{Color, profile_scope};
@@ -22,6 +23,9 @@ macro_rules! profile_scope {
 
 /// Opens a zone, and returns the [`Zone`](crate::Zone) that ends it.
 ///
+/// Do not hold the guard across an `.await`. With no backend, the compiler notices that only if the
+/// guard is used afterwards, so prefer [`profile_scope!`] in async code.
+///
 /// ```
 /// let setup = anyprof::profile_zone!("setup");
 /// let matrix = vec![0.0; 100];
@@ -37,7 +41,7 @@ macro_rules! profile_zone {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __zone {
-    // With nothing to evaluate, one call does all the rest, and the code at the site is smallest.
+    // With nothing to evaluate, the code at the site is smallest.
     (@plain [$($options:tt)*] $fine:tt $($name:tt)*) => {
         if $crate::__built_in!($fine) && $crate::__private::gate_open() {
             let site = $crate::__callsite!(Zone [$($options)* .not_a_future()] $($name)*);
@@ -204,8 +208,11 @@ macro_rules! __poll_zone {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __profile_async {
-    (($($input:tt)*) { $($pin_output:tt)* } $body:tt) => {
-        $crate::profile_future!(async move { $($pin_output)* $body }, $($input)*).await
+    (($($input:tt)*) { $($preamble:tt)* } $body:tt) => {
+        $crate::profile_future!(
+            async move { $($preamble)* #[allow(unused_braces)] $body },
+            $($input)*
+        ).await
     };
 }
 
@@ -214,10 +221,14 @@ macro_rules! __profile_async {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __profile_async {
-    (($($input:tt)*) $pin_output:tt $body:tt) => {{
+    (($($input:tt)*) { $($preamble:tt)* } $body:tt) => {{
         if false {
             let _ = $crate::__options!(__poll_zone () $($input)*);
+            $($preamble)*
+            // A parameter that is borrowed on the way to an `.await` would take room in the future.
+            $crate::__private::unreachable!();
         }
+        #[allow(unused_braces)]
         $body
     }};
 }
