@@ -1,0 +1,20 @@
+//! The facade, as a user's own `Profiler` sees it.
+#![cfg(feature = "custom")]
+#![allow(clippy::unwrap_used, reason = "test code")]
+
+mod allocations;
+#[cfg(feature = "attributes")]
+mod attributes;
+#[cfg(feature = "tracing")]
+mod bridge;
+mod calls;
+mod control;
+mod filters;
+mod futures;
+mod limits;
+mod nesting;
+mod properties;
+mod spy;
+mod surroundings;
+
+type Programs = &'static [(&'static str, fn())];

@@ -1,0 +1,18 @@
+//! What takes a compiler to check: the no-op's code, compile errors, odd crates and plugins.
+//!
+//! The sources are in `tests/crates`. They are compiled against the no-op in a run with no features,
+//! and against every backend in a run with all of them.
+#![cfg(any(
+    not(any(feature = "tracy", feature = "nvtx", feature = "recorder", feature = "custom")),
+    all(feature = "tracy", feature = "nvtx", feature = "recorder", feature = "custom"),
+))]
+#![allow(clippy::unwrap_used, reason = "test code")]
+
+mod compiler;
+mod compiles;
+mod instructions;
+#[cfg(not(feature = "custom"))]
+mod no_backend;
+#[cfg(all(feature = "custom", target_os = "linux"))]
+mod plugins;
+mod rejects;
