@@ -9,7 +9,7 @@ use anyprof::backend::{Event, Memory, Thread};
 use anyprof::*;
 
 use crate::futures::finish;
-use crate::spy::alone;
+use crate::spy::{ONE, alone};
 
 thread_local!(static ALLOCATIONS: Cell<usize> = const { Cell::new(0) });
 
@@ -57,6 +57,7 @@ fn every_call(text: &str) {
     profile_frame!();
     profile_frame_range!(name).end();
     finish(profile_future!(async {}, "task"));
+    finish(profile_future!(async {}, range: true, color: Color::RED, "{text}"));
     #[cfg(feature = "tracing")]
     tracing::info_span!("span").in_scope(|| tracing::info!(text));
 }
@@ -69,7 +70,7 @@ impl Profiler for Silent {}
 fn after_a_sites_first_hit_nothing_is_allocated_idle_or_recording() {
     let body = || {
         let long = "x".repeat(limits::TEXT_BYTES - 10);
-        let allocations_in = |text| {
+        let allocations_in = |text: &str| {
             let before = ALLOCATIONS.get();
             every_call(text);
             ALLOCATIONS.get() - before
@@ -79,14 +80,14 @@ fn after_a_sites_first_hit_nothing_is_allocated_idle_or_recording() {
         every_call("first");
         assert_eq!(allocations_in(&long), 0);
         set_profiler(&Silent).unwrap();
-        assert_ne!(allocations_in("first"), 0);
-        assert_eq!(allocations_in(&long), 0);
+        assert_ne!(allocations_in(&long), 0);
+        assert_eq!((allocations_in("short"), allocations_in(&long.replace('x', "y"))), (0, 0));
     };
     alone(body).run().succeeded();
 }
 
 /// Allocates in each call, as a simple profiler does.
-struct Ledger(Mutex<Vec<Box<Memory>>>);
+struct Ledger(Mutex<Vec<Memory>>);
 
 static LEDGER: Ledger = Ledger(Mutex::new(Vec::new()));
 
@@ -95,7 +96,7 @@ thread_local!(static WATCHED: Cell<bool> = const { Cell::new(false) });
 impl Profiler for Ledger {
     fn memory(&self, _: Option<&mut Thread>, memory: Memory) {
         if WATCHED.get() {
-            self.0.lock().unwrap().push(Box::new(memory));
+            self.0.lock().unwrap().push(*black_box(Box::new(memory)));
         }
     }
 
@@ -108,7 +109,7 @@ fn reported(body: impl FnOnce()) -> Vec<Memory> {
     WATCHED.set(true);
     body();
     WATCHED.set(false);
-    LEDGER.0.lock().unwrap().drain(..).map(|memory| *memory).collect()
+    std::mem::take(&mut LEDGER.0.lock().unwrap())
 }
 
 #[test]
@@ -139,12 +140,11 @@ fn the_wrapper_never_reports_the_profilers_own_memory() {
         let long = "\0".repeat(100_000);
         let mut seen = reported(|| {
             every_call(&long);
-            finish(profile_future!(async {}, range: true, "{long}"));
-            profile_thread!("name {}", 0 + 1);
+            profile_thread!("name {}", ONE);
             set_filter("-muted");
             flush();
         });
-        // Profilers must expect to see blocks freed that they did not see allocated.
+        // A profiler must expect to see blocks freed that it did not see allocated.
         seen.retain(|memory| matches!(memory, Memory::Alloc { .. }));
         assert_eq!(seen, []);
     };

@@ -149,9 +149,11 @@ fn an_async_function_has_a_zone_for_each_poll_and_stays_send() {
     });
 }
 
+type Boxed<T> = Pin<Box<dyn Future<Output = T> + Send>>;
+
 /// The shape that `#[async_trait]` gives a method.
 #[profile("boxed {text}")]
-fn boxed(text: String) -> Pin<Box<dyn Future<Output = Result<u8, Box<dyn Error>>> + Send>> {
+fn boxed(text: String) -> Boxed<Result<u8, Box<dyn Error>>> {
     Box::pin(async move {
         pause().await;
         Ok(text.parse()?)

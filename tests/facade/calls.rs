@@ -6,7 +6,7 @@ use std::thread;
 use anyprof::backend::Kind;
 use anyprof::*;
 
-use crate::spy::{self, check, saw};
+use crate::spy::{self, ONE, check, saw};
 
 #[test]
 fn a_zone_needs_no_init_and_ends_with_its_block_or_guard() {
@@ -67,7 +67,7 @@ impl<T> Shape for &[T] {
     }
 }
 
-fn generic<T, const N: usize>() {
+fn generic<T, const N: usize>(_: [T; N]) {
     profile_scope!();
 }
 
@@ -83,8 +83,8 @@ fn a_function_zone_reads_type_and_method() {
         grid.area();
         grid.draw();
         grid.0.as_slice().draw();
-        generic::<u8, 1>();
-        generic::<String, 2>();
+        generic([1]);
+        generic(["a", "b"]);
         r#match();
         let names = "Grid::step Grid::step Shape::area Grid::draw &[_]::draw generic generic match";
         assert_eq!(spy::zones().join(" "), names);
@@ -252,7 +252,7 @@ fn frames_are_boundaries_or_have_a_start_and_an_end() {
         profile_frame!();
         profile_frame!(domain: "d", "step {}", 1 + 1);
         saw("frame frame; frame step 2 @d");
-        profile_frame_range!("audio {}", 0 + 1).end();
+        profile_frame_range!("audio {}", ONE).end();
         let kinds: Vec<_> = spy::take_all().iter().filter_map(|seen| seen.site).collect();
         let kinds: Vec<_> = kinds.iter().map(|site| (site.kind, site.name)).collect();
         assert_eq!(kinds, [(Kind::FrameRange, "audio 1"); 2]);

@@ -2,7 +2,7 @@
 
 use anyprof::*;
 
-use crate::spy::{self, check, saw, spied, unevaluated};
+use crate::spy::{self, ONE, check, saw, spied, unevaluated};
 
 mod engine {
     pub struct Body;
@@ -23,7 +23,7 @@ profile_events! {
 fn zones_under(filter: &str) -> String {
     set_filter(filter);
     engine::Body::energy();
-    profile_zone!(category: "io", "load {}", 0 + 1).end();
+    profile_zone!(category: "io", "load {}", ONE).end();
     for name in ["left", "right"] {
         profile_zone!(name).end();
         profile_zone!(category: name, "side").end();

@@ -50,6 +50,18 @@ fn each_poll_is_a_zone_and_the_whole_life_may_be_a_range() {
 }
 
 #[test]
+fn a_future_inherits_nothing_from_the_one_before() {
+    check(|| {
+        let mut first = Box::pin(profile_future!(pause(), range: true, color: 0x1, "{}", 1 + 1));
+        assert!(poll(&mut first).is_pending());
+        drop(first);
+        spy::take();
+        finish(profile_future!(async {}, range: true, "next"));
+        saw("start next; begin next; end next; stop next");
+    });
+}
+
+#[test]
 fn cancelling_closes_everything() {
     check(|| {
         let held = async {

@@ -1,10 +1,11 @@
 //! Zones stay nested, whatever happens to their guards.
 
+use std::collections::HashMap;
 use std::thread;
 
 use anyprof::*;
 
-use crate::spy::{check, saw};
+use crate::spy::{self, check, saw};
 
 fn muted() -> Zone {
     profile_zone!(when: false, "muted")
@@ -73,5 +74,35 @@ fn switching_in_the_middle_of_a_zone_keeps_it_balanced() {
         set_enabled(false);
         seen.end();
         saw("end seen");
+    });
+}
+
+#[test]
+fn switches_that_race_with_events_keep_every_thread_balanced() {
+    let work = || {
+        for _ in 0..2000 {
+            profile_scope!("outer");
+            profile_scope!("inner");
+            profile_text!("text");
+        }
+    };
+    check(|| {
+        let workers = [work; 3].map(thread::spawn);
+        for turn in (0..).take_while(|_| !workers.iter().all(|worker| worker.is_finished())) {
+            set_filter(["", "-inner", "-outer"][turn % 3]);
+            set_enabled(turn % 5 != 4);
+            flush();
+        }
+        let mut open = HashMap::<_, Vec<_>>::new();
+        for seen in spy::take_all() {
+            let open = open.entry(seen.thread).or_default();
+            match seen.line.split_once(' ').unwrap() {
+                ("begin", name) => open.push(name.to_owned()),
+                ("end", name) => assert_eq!(open.pop().unwrap(), name),
+                ("text", _) => assert!(!open.is_empty()),
+                _ => {}
+            }
+        }
+        assert!(open.values().all(Vec::is_empty));
     });
 }

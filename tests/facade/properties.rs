@@ -60,7 +60,9 @@ fn random_programs_make_no_memory_error_under_valgrind() {
     });
     if std::process::Command::new("valgrind").arg("--version").output().is_err() {
         assert!(std::env::var_os("CI").is_none(), "valgrind is missing");
-        return eprintln!("SKIPPED: valgrind is missing");
+        // Unlike `eprintln!`, this shows for a test that passes.
+        return std::io::Write::write_all(&mut std::io::stderr(), b"SKIPPED: no valgrind\n")
+            .unwrap();
     }
     let options = ["--error-exitcode=9", "--leak-check=full", "--errors-for-leak-kinds=definite"];
     let program = program.env("ANYPROF", "custom,recorder").env("ANYPROF_TRACE", "run.pftrace");

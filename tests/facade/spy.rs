@@ -139,6 +139,9 @@ pub fn at_exit(run: &Finished) -> &str {
     run.stdout.split_once("at exit: ").expect("a flush at exit").1.trim_end()
 }
 
+/// An argument that is formatted at run time, where a literal would be folded into the text.
+pub const ONE: u8 = 1;
+
 /// An argument that must not be evaluated.
 pub fn unevaluated<T>() -> T {
     panic!("an argument was evaluated")

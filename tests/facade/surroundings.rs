@@ -8,7 +8,7 @@ use std::{panic, thread};
 use anyprof::backend::{Event, Flush, Site, Span, Thread};
 use anyprof::*;
 
-use crate::spy::{self, Spy, alone, check, saw, spied};
+use crate::spy::{self, ONE, Spy, alone, check, saw, spied};
 
 /// Runs a function in the middle of being formatted.
 struct Meanwhile(fn() -> fmt::Result);
@@ -30,10 +30,10 @@ impl Drop for OnDrop {
 }
 
 fn every_kind_of_event() {
-    profile_scope!("z{}", 0 + 1);
-    profile_text!("t{}", 0 + 1);
+    profile_scope!("z{}", ONE);
+    profile_text!("t{}", ONE);
     profile_range!("r").end();
-    profile_log!("l{}", 0 + 1);
+    profile_log!("l{}", ONE);
     profile_plot!("p", 1);
 }
 
@@ -199,8 +199,8 @@ fn a_profiler_that_calls_the_facade_is_not_entered_again() {
             assert!(report().is_empty());
         };
         set_profiler(Box::leak(Box::new(Busy(reenter)))).unwrap();
-        profile_scope!("outer {}", 0 + 1);
-        profile_text!("text {}", 0 + 1);
+        profile_scope!("outer {}", ONE);
+        profile_text!("text {}", ONE);
         flush();
         saw("begin outer 1; text text 1");
     };

@@ -157,7 +157,8 @@ macro_rules! profile_frame_range {
 
 /// Wraps a future so that each poll is a zone. Options and a name follow the future.
 ///
-/// `range: true` adds a range from the first poll to completion or cancellation.
+/// `range: true` adds a range from the first poll to completion or cancellation. The name is
+/// formatted when the future is made, so one made while nothing records shows its template.
 ///
 /// ```
 /// # async fn fetch(url: &str) {}

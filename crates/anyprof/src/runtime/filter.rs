@@ -102,8 +102,8 @@ mod tests {
         fn any_name_can_be_muted_and_kept(name in "(?s).{1,20}|[-+*?,: \n]{1,20}") {
             let site = Site::new(Kind::Zone, name.leak(), "module", "", 0);
             let glob = site.name.replace(|c: char| c == ',' || c.is_whitespace(), "?");
-            prop_assert!(!Filter::parse(&format!("-{glob}")).keeps(&site, site.name, false));
-            prop_assert!(Filter::parse(&format!("+{glob}")).keeps(&site, site.name, false));
+            let keeps = |sign| Filter::parse(&format!("{sign}{glob}")).keeps(&site, site.name, false);
+            prop_assert!(keeps('+') && !keeps('-'));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The zone of a future, which is opened again for each poll.
 
+use std::cell::RefCell;
 use std::task::Poll;
 
 use anyprof_host::as_internal;
@@ -7,7 +8,7 @@ use anyprof_host::as_internal;
 use super::{gate, ranges, sites, variants, zones};
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
-use crate::{Range, Zone};
+use crate::{Color, Range, Zone};
 
 #[derive(Default)]
 pub(crate) struct Polls {
@@ -17,17 +18,48 @@ pub(crate) struct Polls {
     details: Option<Box<Details>>,
 }
 
+#[derive(Default)]
 struct Details {
-    style: Style,
-    formatted_name: Option<String>,
+    color: Option<Color>,
+    is_formatted: bool,
+    name: String,
     life: Option<Range>,
 }
 
+thread_local! {
+    /// From futures that have ended, so that a steady stream of them allocates nothing.
+    static SPARE: RefCell<[Option<Box<Details>>; 16]> = const { RefCell::new([const { None }; _]) };
+}
+
 impl Details {
-    fn boxed(style: Style, name: Option<&str>) -> Box<Self> {
+    fn boxed(color: Option<Color>, name: Option<&str>) -> Box<Self> {
         as_internal(|| {
-            Box::new(Self { style, formatted_name: name.map(str::to_owned), life: None })
+            let spare =
+                SPARE.try_with(|spare| spare.borrow_mut().iter_mut().find_map(Option::take));
+            let mut details = spare.ok().flatten().unwrap_or_default();
+            (details.color, details.is_formatted) = (color, name.is_some());
+            details.name.replace_range(.., name.unwrap_or(""));
+            details
         })
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn recycle(mut self: Box<Self>) {
+        self.life = None;
+        let keep = |spare: &RefCell<[Option<_>; _]>| {
+            if let Some(free) = spare.borrow_mut().iter_mut().find(|slot| slot.is_none()) {
+                *free = Some(self);
+            }
+        };
+        let _ = as_internal(|| SPARE.try_with(keep));
+    }
+}
+
+impl Drop for Polls {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.finish();
     }
 }
 
@@ -40,7 +72,8 @@ impl Polls {
     pub fn named(callsite: &'static Callsite, style: Style, name: Text<'_>) -> Self {
         let polls = variants::resolve(callsite, name, |callsite, name| Self {
             callsite: Some(callsite),
-            details: (style.color.is_some() || name.is_some()).then(|| Details::boxed(style, name)),
+            details: (style.color.is_some() || name.is_some())
+                .then(|| Details::boxed(style.color, name)),
         });
         polls.unwrap_or_default()
     }
@@ -51,9 +84,16 @@ impl Polls {
         let result = poll();
         zone.end();
         if result.is_ready() {
-            self.details = None;
+            self.finish();
         }
         result
+    }
+
+    #[inline(always)]
+    fn finish(&mut self) {
+        if let Some(details) = self.details.take() {
+            details.recycle();
+        }
     }
 
     #[cold]
@@ -63,12 +103,13 @@ impl Polls {
             return Zone::new(zones::open_muted());
         };
         if callsite.whole_life {
-            self.details.get_or_insert_with(|| Details::boxed(Style::NONE, None));
+            self.details.get_or_insert_with(|| Details::boxed(None, None));
         }
-        let Some(Details { style, formatted_name, life }) = self.details.as_deref_mut() else {
+        let Some(Details { color, is_formatted, name, life }) = self.details.as_deref_mut() else {
             return Zone::new(zones::open_span(&variants::span(callsite, Style::NONE, None)));
         };
-        let span = |callsite| variants::span(callsite, *style, formatted_name.as_deref());
+        let style = Style { color: *color, ..Style::NONE };
+        let span = |callsite| variants::span(callsite, style, is_formatted.then_some(&**name));
         if callsite.whole_life && life.is_none() {
             let range =
                 variants::as_range(callsite).and_then(|site| ranges::open_span(&span(site)));
