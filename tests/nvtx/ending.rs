@@ -53,7 +53,7 @@ fn switching_off_inside_a_zone_loses_nothing() {
 #[test]
 fn flush_and_switching_off_hand_over_the_batch() {
     for name in ["pauses_flushed", "pauses_switched_off"] {
-        assert_eq!(or_skip!(nsys()).cut(program(name)).count("outer/work"), 1000, "{name}");
+        assert_eq!(work_of_any_kind(&or_skip!(nsys()).cut(program(name))), 1000, "{name}");
     }
 }
 

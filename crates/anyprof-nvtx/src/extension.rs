@@ -10,6 +10,10 @@ use nvtx_sys::ffi::nvtxDomainHandle_t as RawDomain;
 use crate::abi;
 use crate::live::{DomainHandle, c_string};
 
+/// NVTX cannot ask a tool for its version, and all of nsys's NVTX exports and slots are older than
+/// its fixes to batches. Should this one go, batching falls back to what every version takes.
+const EXPORTED_SINCE_2026_1: &str = "InitializeInjectionPyTorchHooks";
+
 type Register<T> = unsafe extern "system" fn(RawDomain, *const T) -> u64;
 type Submit<T> = unsafe extern "system" fn(RawDomain, *const T);
 type Sample<T> = unsafe extern "system" fn(RawDomain, u64, T);
@@ -80,8 +84,7 @@ impl Extensions {
                 sample_integer: mem::transmute(counters[abi::SLOT_SAMPLE_INTEGER]),
                 sample_float: mem::transmute(counters[abi::SLOT_SAMPLE_FLOAT]),
                 submit_samples: mem::transmute(counters[abi::SLOT_SUBMIT_SAMPLES]),
-                // NVTX cannot ask a tool for its version. nsys has had this export since 2026.1.
-                takes_any_batch: library.get::<*const ()>("NvtxDomainRangePushPop").is_ok(),
+                takes_any_batch: library.get::<*const ()>(EXPORTED_SINCE_2026_1).is_ok(),
             }
         }
     }
