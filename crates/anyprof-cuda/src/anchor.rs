@@ -11,7 +11,8 @@ const RENEW_NS: u64 = 100_000_000;
 const DRIFT: i64 = 20_000;
 /// How long to watch for an anchor before leaving it to the next collection.
 const WATCH_NS: u64 = 200_000;
-const FIRST_TRIES: usize = 8;
+/// The first sighting after a pause is tens of microseconds late, so each renewal takes several.
+const SIGHTINGS: usize = 4;
 
 /// One moment on both clocks, in nanoseconds.
 #[derive(Clone, Copy, Default)]
@@ -34,16 +35,24 @@ impl<D: Driver> Anchor<D> {
         let (event, next) = (driver.create_event(context)?, driver.create_event(context)?);
         let stream = driver.create_stream(context)?;
         let mut anchor = Self { stream, event, moment: None, next, next_queued_at: None };
-        (0..FIRST_TRIES).try_for_each(|_| anchor.renew(driver, context))?;
+        anchor.renew_if_old(driver, context)?;
         Ok(anchor)
     }
 
     pub fn renew_if_old(&mut self, driver: &D, context: D::Context) -> Result<(), D::Error> {
         let is_fresh = |moment: Moment| driver.now().saturating_sub(moment.cpu) < RENEW_NS;
-        if self.moment.is_some_and(is_fresh) { Ok(()) } else { self.renew(driver, context) }
+        if !self.moment.is_some_and(is_fresh) {
+            for _ in 0..SIGHTINGS {
+                if !driver.exists(context) || !self.renew(driver, context)? {
+                    break;
+                }
+            }
+        }
+        Ok(())
     }
 
-    fn renew(&mut self, driver: &D, context: D::Context) -> Result<(), D::Error> {
+    /// Tells whether the next anchor completed while it watched.
+    fn renew(&mut self, driver: &D, context: D::Context) -> Result<bool, D::Error> {
         let start = driver.now();
         if self.next_queued_at.is_none() {
             driver.record(self.next, self.stream)?;
@@ -51,7 +60,7 @@ impl<D: Driver> Anchor<D> {
         let queued_at = *self.next_queued_at.get_or_insert(start);
         while !driver.is_complete(self.next)? {
             if driver.now() - start > WATCH_NS || !driver.exists(context) {
-                return Ok(());
+                return Ok(false);
             }
         }
         let seen = driver.now();
@@ -64,13 +73,13 @@ impl<D: Driver> Anchor<D> {
         });
         std::mem::swap(&mut self.event, &mut self.next);
         self.next_queued_at = None;
-        Ok(())
+        Ok(true)
     }
 
-    /// When the GPU reached `event`, or `None` if it has not yet.
+    /// When the GPU reached a complete event, or `None` before the first anchor is.
     pub fn moment_of(&self, driver: &D, event: D::Event) -> Result<Option<Moment>, D::Error> {
         let Some(Moment { gpu, cpu }) = self.moment else { return Ok(None) };
         let gap = driver.elapsed_ns(self.event, event)?;
-        Ok(gap.map(|gap| Moment { gpu: gpu + gap, cpu: cpu.saturating_add_signed(gap) }))
+        Ok(Some(Moment { gpu: gpu + gap, cpu: cpu.saturating_add_signed(gap) }))
     }
 }

@@ -22,14 +22,17 @@ struct Context<D: Driver> {
 struct Progress<D: Driver, T> {
     /// Moved here, so that the track's thread is not held up while the driver is asked.
     waiting: VecDeque<Pending<D, T>>,
-    spent: Vec<D::Event>,
+    /// For the first of those, once they are complete.
+    moments: Vec<Option<Moment>>,
+    spent: VecDeque<D::Event>,
     latest: Moment,
     depth: u32,
 }
 
 impl<D: Driver, T> Default for Progress<D, T> {
     fn default() -> Self {
-        Self { waiting: VecDeque::new(), spent: Vec::new(), latest: Moment::default(), depth: 0 }
+        let (waiting, moments, spent, latest) = Default::default();
+        Self { waiting, moments, spent, latest, depth: 0 }
     }
 }
 
@@ -70,7 +73,8 @@ impl<D: Driver, T: Copy> Collector<D, T> {
         let Some(Context { anchor, .. }) = context else { return 0 };
         let progress = grown_to(&mut self.progress, track.id as usize);
         progress.waiting.append(&mut lock(&track.queue).pending);
-        let outcome = progress.deliver_complete(driver, anchor, track, deliver);
+        let outcome = progress.read_complete(driver, anchor, track.context);
+        progress.deliver_read(GpuTrack { id: track.id, name: &track.name }, deliver);
 
         let mut queue = lock(&track.queue);
         let is_destroyed = !progress.waiting.is_empty() && !driver.exists(track.context);
@@ -93,34 +97,53 @@ impl<D: Driver, T: Copy> Collector<D, T> {
 }
 
 impl<D: Driver, T: Copy> Progress<D, T> {
-    fn deliver_complete(
+    /// Fills `moments`. It does nothing else, because the driver's lock holds up the program.
+    fn read_complete(
         &mut self,
         driver: &D,
         anchor: &mut Anchor<D>,
-        track: &Track<D, T>,
-        deliver: &mut impl FnMut(T, &GpuEvent<'_>),
+        context: D::Context,
     ) -> Result<(), D::Error> {
+        anchor.renew_if_old(driver, context)?;
+        let complete = self.count_complete(driver, context)?;
         // Asked before each use of an event, since the program may destroy the context at any time.
-        let exists = || driver.exists(track.context);
-        if exists() {
-            anchor.renew_if_old(driver, track.context)?;
-        }
-        while let Some(Pending { event, begins, tag }) = self.waiting.front().filter(|_| exists()) {
-            if let Some(event) = *event {
-                let Some(moment) = anchor.moment_of(driver, event)? else {
-                    // Only this call is sure to report a kernel that has crashed.
-                    return driver.is_complete(event).map(drop);
-                };
-                self.latest = following(self.latest, moment, self.depth > 0);
-                self.spent.push(event);
+        for pending in self.waiting.range(..complete).take_while(|_| driver.exists(context)) {
+            match pending.event.map(|event| anchor.moment_of(driver, event)).transpose()? {
+                // The first anchor is still queued.
+                Some(None) => break,
+                moment => self.moments.push(moment.flatten()),
             }
-            self.depth = if begins.is_some() { self.depth + 1 } else { self.depth - 1 };
-            let (time, begins) = (self.latest.cpu, begins.as_ref().map(Begin::span));
-            let track = GpuTrack { id: track.id, name: &track.name };
-            deliver(*tag, &GpuEvent { track, time, begins });
-            self.waiting.pop_front();
         }
         Ok(())
+    }
+
+    /// Events complete in order, so a few queries find the edge. Asking for the time of one beyond
+    /// it would be an error that compute-sanitizer holds against the program.
+    fn count_complete(&self, driver: &D, context: D::Context) -> Result<usize, D::Error> {
+        let (mut complete, mut edge) = (0, self.waiting.len());
+        while complete < edge && driver.exists(context) {
+            let middle = complete.midpoint(edge);
+            let event = self.waiting.range(..=middle).rev().find_map(|pending| pending.event);
+            if event.map_or(Ok(true), |event| driver.is_complete(event))? {
+                complete = middle + 1;
+            } else {
+                edge = middle;
+            }
+        }
+        Ok(complete)
+    }
+
+    fn deliver_read(&mut self, track: GpuTrack<'_>, deliver: &mut impl FnMut(T, &GpuEvent<'_>)) {
+        let read = self.waiting.drain(..self.moments.len()).zip(self.moments.drain(..));
+        for (Pending { event, begins, tag }, moment) in read {
+            if let Some(moment) = moment {
+                self.latest = following(self.latest, moment, self.depth > 0);
+            }
+            self.depth = if begins.is_some() { self.depth + 1 } else { self.depth - 1 };
+            self.spent.extend(event);
+            let begins = begins.as_ref().map(Begin::span);
+            deliver(tag, &GpuEvent { track, time: self.latest.cpu, begins });
+        }
     }
 }
 

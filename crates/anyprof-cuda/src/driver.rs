@@ -204,13 +204,10 @@ impl Driver for Cuda {
         }
     }
 
-    fn elapsed_ns(&self, from: Handle, to: Handle) -> Result<Option<i64>, Error> {
-        let mut ms = 0.0;
+    fn elapsed_ns(&self, from: Handle, to: Handle) -> Result<i64, Error> {
         // SAFETY: see above.
-        match unsafe { (self.event_elapsed)(&mut ms, from, to) } {
-            NOT_READY => Ok(None),
-            code => self.check(code).map(|()| Some((f64::from(ms) * 1e6) as i64)),
-        }
+        let ms = self.ask(|ms| unsafe { (self.event_elapsed)(ms, from, to) })?;
+        Ok((f64::from(ms) * 1e6) as i64)
     }
 
     fn now(&self) -> u64 {

@@ -45,8 +45,8 @@ pub trait Driver {
     fn record(&self, event: Self::Event, stream: usize) -> Result<(), Self::Error>;
     /// Whether the GPU has reached `event`.
     fn is_complete(&self, event: Self::Event) -> Result<bool, Self::Error>;
-    /// Nanoseconds from one event to another, or `None` while either is incomplete.
-    fn elapsed_ns(&self, from: Self::Event, to: Self::Event) -> Result<Option<i64>, Self::Error>;
+    /// Nanoseconds from one complete event to another.
+    fn elapsed_ns(&self, from: Self::Event, to: Self::Event) -> Result<i64, Self::Error>;
     /// The CPU's clock, in Unix nanoseconds.
     fn now(&self) -> u64;
     /// Runs `calls` so that they cannot invalidate a graph capture that is under way.

@@ -92,12 +92,12 @@ impl Driver for Script {
         if self.is_broken.get() { Err("launch failed") } else { Ok(is_complete) }
     }
 
-    fn elapsed_ns(&self, from: usize, to: usize) -> Result<Option<i64>, Self::Error> {
+    fn elapsed_ns(&self, from: usize, to: usize) -> Result<i64, Self::Error> {
         let [start, end] = [from, to].map(|event| self.events.borrow()[event]);
         assert_eq!(start.0, end.0, "events of two devices were compared");
         let ms = ((end.1 as f64 - start.1 as f64) * (1.0 + self.drift) / 1e6) as f32;
-        Ok((self.is_complete(from)? && self.is_complete(to)?)
-            .then_some((f64::from(ms) * 1e6) as i64))
+        assert!(self.is_complete(from)? && self.is_complete(to)?, "an event was read too early");
+        Ok((f64::from(ms) * 1e6) as i64)
     }
 
     fn now(&self) -> u64 {

@@ -36,7 +36,7 @@ pub(crate) struct Queue<D: Driver, T> {
     pub pending: VecDeque<Pending<D, T>>,
     /// Counts those that the collector has taken and not yet delivered, too.
     pub in_flight: usize,
-    pub spare: Vec<D::Event>,
+    pub spare: VecDeque<D::Event>,
     pub has_failed: bool,
 }
 
@@ -95,8 +95,9 @@ impl<D: Driver, T> Track<D, T> {
     }
 
     fn record(&self, driver: &D, queue: &mut Queue<D, T>) -> Result<D::Event, D::Error> {
-        let event = queue.spare.pop().map_or_else(|| driver.create_event(self.context), Ok)?;
-        driver.record(event, self.stream).inspect_err(|_| queue.spare.push(event))?;
+        let event =
+            queue.spare.pop_front().map_or_else(|| driver.create_event(self.context), Ok)?;
+        driver.record(event, self.stream).inspect_err(|_| queue.spare.push_front(event))?;
         Ok(event)
     }
 }

@@ -54,8 +54,11 @@ pub(crate) fn streams() -> Vec<GpuStream> {
     for track in tracks.values() {
         by_name.entry(&track.name).or_default().merge(&track.zones, track.latest);
     }
-    by_name
-        .iter()
-        .map(|(name, tree)| GpuStream { name: name.to_string(), zones: tree.rows(|ns| ns) })
-        .collect()
+    let stream = |(name, tree): (&str, Tree)| {
+        let mut zones = tree.rows(|ns| ns);
+        // Merging counted the tracks, which pass from thread to thread and from stream to stream.
+        zones.iter_mut().for_each(|row| row.threads = 1);
+        GpuStream { name: name.to_owned(), zones }
+    };
+    by_name.into_iter().map(stream).collect()
 }

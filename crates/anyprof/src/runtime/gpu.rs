@@ -14,7 +14,7 @@ use super::{gate, lifecycle, text, variants};
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
 
-const COLLECT_EVERY: Duration = Duration::from_millis(20);
+const COLLECT_EVERY: Duration = Duration::from_millis(5);
 
 static TIMELINE: OnceLock<Option<Timeline<Cuda, Set>>> = OnceLock::new();
 static COLLECTING: Once = Once::new();
