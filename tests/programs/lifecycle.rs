@@ -26,6 +26,8 @@ pub const PROGRAMS: crate::Programs = &[
     #[cfg(unix)]
     ("forks", forks),
     #[cfg(unix)]
+    ("churns", churns),
+    #[cfg(unix)]
     ("closed_pipe", closed_pipe),
 ];
 
@@ -143,28 +145,49 @@ fn spawns() {
     });
 }
 
-/// Forks a child that records and exits, and one that outlives the parent until stdin ends.
+/// Starts a child that records, runs `child` and exits with 7.
+#[cfg(unix)]
+fn fork(child: fn()) -> libc::pid_t {
+    // SAFETY: the children use only what the profiler must keep working after a fork.
+    let pid = unsafe { libc::fork() };
+    if pid == 0 {
+        profile_scope!("in child");
+        anyprof::flush();
+        child();
+        exit(7);
+    }
+    pid
+}
+
+#[cfg(unix)]
+fn fork_and_wait() {
+    let mut status = 0;
+    // SAFETY: `status` is valid for the call.
+    unsafe { libc::waitpid(fork(|| zones(WORK)), &mut status, 0) };
+    assert_eq!((libc::WIFEXITED(status), libc::WEXITSTATUS(status)), (true, 7));
+}
+
+/// Forks a child that ends at once, and one that outlives the parent until stdin ends.
 #[cfg(unix)]
 fn forks() {
-    let fork = |child: fn()| {
-        // SAFETY: the children use only what the profiler must keep working after a fork.
-        let pid = unsafe { libc::fork() };
-        if pid == 0 {
-            profile_scope!("in child");
-            anyprof::flush();
-            child();
-            exit(7);
-        }
-        pid
-    };
     in_outer(|| {
-        let mut status = 0;
-        // SAFETY: `status` is valid for the call.
-        unsafe { libc::waitpid(fork(|| zones(WORK)), &mut status, 0) };
-        assert_eq!((libc::WIFEXITED(status), libc::WEXITSTATUS(status)), (true, 7));
+        fork_and_wait();
         fork(|| pause("child started"));
         zones(WORK);
     });
+}
+
+/// Starts threads and children without end, and returns in the midst of that when stdin ends.
+#[cfg(unix)]
+fn churns() {
+    profile_scope!("main");
+    thread::spawn(|| {
+        loop {
+            thread::spawn(|| in_outer(|| {})).join().unwrap();
+            in_outer(fork_and_wait);
+        }
+    });
+    pause("churning");
 }
 
 #[cfg(unix)]

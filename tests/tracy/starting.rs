@@ -72,6 +72,25 @@ fn a_second_viewer_gets_a_valid_capture_inside_a_long_zone() {
     assert_eq!(capture.count("second"), 1);
 }
 
+/// The moments differ from run to run, so that `scripts/soak` covers the client's whole start.
+#[test]
+fn viewers_may_come_and_go_at_any_moment_of_forks_and_exit() {
+    let moment = |salt: u32| Duration::from_millis((std::process::id() * salt % 500).into());
+    let port = Port::free();
+    let running = port.serve(program("churns")).start();
+    running.wait_for_output("churning");
+    let leaves = or_skip!(Viewer::waiting_on(port.number));
+    std::thread::sleep(moment(7));
+    leaves.0.kill();
+    let stays = or_skip!(Viewer::waiting_on(port.number));
+    std::thread::sleep(moment(13));
+    let was_connected = stays.is_connected();
+    assert_eq!(running.finish().succeeded().stderr, "");
+    if was_connected {
+        stays.finish();
+    }
+}
+
 fn one_capture_has_both_sets_of_zones(name: &str) {
     let port = Port::free();
     let mut running = port.serve(program(name)).start();

@@ -15,6 +15,9 @@ pub use self::capture::{Capture, PlotStyle};
 pub use self::tap::Tap;
 use crate::{Finished, Program, Running, tool};
 
+/// What the tool prints once the program has answered.
+const WELCOMED: &str = "Timer resolution";
+
 /// A TCP port that no other test uses.
 pub struct Port {
     pub number: u16,
@@ -54,9 +57,13 @@ impl Viewer {
         Some(Self(tool))
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.0.output().contains(WELCOMED)
+    }
+
     #[track_caller]
     pub fn wait_until_connected(&self) {
-        self.0.wait_for_output("Timer resolution");
+        self.0.wait_for_output(WELCOMED);
     }
 
     /// Waits until it has saved a valid capture, and returns the number of zones in that.
