@@ -18,10 +18,6 @@ jobs:
         with:
           python-version: "3.12"
       - uses: mamba-org/setup-micromamba@v2
-      - name: Install libclang and an MPI
-        run: |
-          sudo apt-get update
-          sudo apt-get install --yes libclang-dev openmpi-bin
-      - run: scripts/test
-      - run: scripts/check-packages
-      - run: scripts/check-targets
+      # As root it installs its system packages, and some tests make network and mount namespaces.
+      # GitHub sets CI, so a test that cannot run fails instead of being skipped.
+      - run: sudo --preserve-env env "PATH=$PATH" "HOME=$HOME" scripts/test
