@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::process::Command;
+use std::sync::mpsc;
 use std::time::{Duration, Instant, SystemTime};
 
 use testkit::{Program, or_skip};
@@ -83,15 +84,21 @@ fn a_slow_disk_makes_the_program_wait_and_loses_nothing() {
     let (pipe, copy) = (slow.folder().join("pipe"), slow.folder().join("copy"));
     assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
     let running = slow.start();
-    let mut disk = File::open(pipe).unwrap();
+    // On a thread, since opening a pipe that nobody writes to never ends.
+    let (resume, stalled) = mpsc::channel::<()>();
+    let reader = std::thread::spawn(move || {
+        let mut disk = File::open(pipe)?;
+        let _ = stalled.recv();
+        std::io::copy(&mut disk, &mut File::create(copy)?)
+    });
     // Longer than the profiler waits for a thread that is stuck.
     std::thread::sleep(Duration::from_secs(3));
     assert_eq!(running.output(), "", "it neither finishes nor complains");
 
-    let reader = std::thread::spawn(move || std::io::copy(&mut disk, &mut File::create(copy)?));
+    drop(resume);
     let run = running.finish().succeeded();
-    reader.join().unwrap().unwrap();
     assert_eq!(complaints(&run.stderr), [""; 0]);
+    reader.join().unwrap().unwrap();
     assert_eq!(or_skip!(Trace::read(run.path("copy"))).calls(), counts(&[("work", 120_000)]));
 }
 
