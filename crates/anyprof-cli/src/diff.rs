@@ -92,7 +92,7 @@ pub fn render(reports: &[Report; 2], rules: &Rules, look: Option<Look>) -> Optio
             [change.base, change.new].map(|figures| figures.map_or("-".into(), |(_, ns)| time(ns)));
         let growth =
             change.growth().map_or(String::new(), |growth| format!("{:+.1}%", 100.0 * growth));
-        table.row(tone, &[&change.path, &calls, &base, &new, &growth, verdict]);
+        table.row(tone, &[change.path.as_str(), &calls, &base, &new, &growth, verdict]);
     }
 
     let summary = format!(
