@@ -26,6 +26,8 @@ pub const PROGRAMS: crate::Programs = &[
     #[cfg(unix)]
     ("forks", forks),
     #[cfg(unix)]
+    ("forks_during_exit", forks_during_exit),
+    #[cfg(unix)]
     ("churns", churns),
     #[cfg(unix)]
     ("closed_pipe", closed_pipe),
@@ -154,7 +156,8 @@ fn fork(child: fn()) -> libc::pid_t {
         profile_scope!("in child");
         anyprof::flush();
         child();
-        exit(7);
+        // SAFETY: the child has one thread. std's `exit` takes a lock that the parent may have held.
+        unsafe { libc::exit(7) };
     }
     pid
 }
@@ -175,6 +178,22 @@ fn forks() {
         fork(|| pause("child started"));
         zones(WORK);
     });
+}
+
+/// Has a thread that forks once exit has stopped the recording. Its open zone makes exit slow.
+#[cfg(unix)]
+fn forks_during_exit() {
+    let (started, has_started) = mpsc::channel();
+    thread::spawn(move || {
+        profile_scope!("open");
+        started.send(()).unwrap();
+        while anyprof::is_recording() {
+            thread::yield_now();
+        }
+        thread::sleep(std::time::Duration::from_millis(50));
+        fork(|| println!("forked"));
+    });
+    has_started.recv().unwrap();
 }
 
 /// Starts threads and children without end, and returns in the midst of that when stdin ends.

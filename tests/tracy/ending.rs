@@ -70,6 +70,12 @@ fn spawned_children_neither_hang_nor_hold_the_port() {
 }
 
 #[test]
+fn the_time_that_exit_takes_lets_no_further_child_start() {
+    let (finished, _) = or_skip!(tracy::capture(program("forks_during_exit")));
+    assert_eq!(finished.succeeded().stdout, "");
+}
+
+#[test]
 fn a_closed_pipe_is_an_error_as_it_is_without_the_profiler() {
     assert_eq!(or_skip!(capture("closed_pipe")).count("outer"), 1);
 }

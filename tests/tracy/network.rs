@@ -112,12 +112,17 @@ fn each_rank_listens_on_the_base_port_plus_its_rank() {
 #[test]
 fn other_addresses_reach_the_program_only_on_request() {
     let (viewer, unshare) = (or_skip!(tool("tracy")), or_skip!(tool("network-namespace")));
-    let script = "ip link set lo up; stdbuf -o0 $0 -a 127.0.0.2 -o t.tracy & viewer=$!; \"$@\"; kill -9 $viewer";
-    let reaches = |program: Program| {
-        let options = ["-rn", "sh", "-c", script, viewer.to_str().unwrap()];
-        program.env("ANYPROF", "tracy").under(&unshare, &options).run().stdout.contains("Timer res")
+    let viewer_output = |program: Program, afterwards: &str| {
+        let viewer = format!("stdbuf -o0 '{}' -a 127.0.0.2 -o capture.tracy", viewer.display());
+        let script = format!("ip link set lo up; {viewer} & \"$0\" \"$@\"; {afterwards}");
+        let program =
+            program.env("ANYPROF", "tracy").under(&unshare, &["-rn", "sh", "-c", &script]);
+        program.run().succeeded().stdout
     };
-    assert!(!reaches(program("returns").env("ANYPROF_TRACY_WAIT", "2s")));
-    let remote = program("returns").env("ANYPROF_TRACY_LISTEN", " 0.0.0.0 ");
-    assert!(reaches(remote.env("ANYPROF_TRACY_WAIT", "100s")));
+    let by_default = program("returns").env("ANYPROF_TRACY_WAIT", "2s");
+    assert_eq!(viewer_output(by_default, "kill -9 $!"), "Connecting to 127.0.0.2:8086...");
+    let asked = program("returns").env("ANYPROF_TRACY_LISTEN", " 0.0.0.0 ");
+    assert!(
+        viewer_output(asked.env("ANYPROF_TRACY_WAIT", "100s"), "wait").contains("Zones: 1,001")
+    );
 }

@@ -1,16 +1,20 @@
 //! Start-up, flushing, exit and fork.
 
 use std::panic;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, Once};
+use std::time::Duration;
 
 use anyprof_core::{Config, Flush, ThreadFlush};
-use anyprof_host::{Settings, as_internal, clock, is_internal, lock, os, warn};
+use anyprof_host::{Settings, as_internal, clock, is_internal, lock, os, wait_until, warn};
 
 use super::backends::{self, Set};
 use super::{gate, sites, threads};
 use crate::Error;
 
 static START: Once = Once::new();
+static IS_DELIVERING: AtomicBool = AtomicBool::new(false);
 static DEFAULTS: Mutex<Defaults> = Mutex::new(Defaults::Open(None));
 
 enum Defaults {
@@ -46,7 +50,7 @@ fn start() {
     }
     sites::set_filter(&settings.filter);
     clock::start();
-    os::at_fork(nothing, after_fork_in_child);
+    os::at_fork(before_fork, after_fork_in_child);
 
     let chosen = backends::BUILT.iter().filter(|backend| settings.backends.contains(backend));
     let started = chosen.filter(|&&backend| backends::start(backend, &settings));
@@ -121,6 +125,7 @@ pub(super) extern "C" fn finish() {
     if is_internal() || !gate::shut() {
         return;
     }
+    IS_DELIVERING.store(true, Relaxed);
     // A panic here would abort, and so change the program's exit code.
     let _ = panic::catch_unwind(|| {
         threads::retire_own();
@@ -132,12 +137,21 @@ pub(super) extern "C" fn finish() {
             each!(gate::running(), (_, profiler) => profiler.flush(Flush::Exit));
         });
     });
+    IS_DELIVERING.store(false, Relaxed);
 }
 
-extern "C" fn nothing() {}
+/// Without the profiler, the process would be gone by now. A child forked during exit could never
+/// exit itself, since it inherits std's lock on that, so the fork waits for exit to win.
+extern "C" fn before_fork() {
+    if IS_DELIVERING.load(Relaxed) && !is_internal() {
+        wait_until(Duration::from_secs(60), || !IS_DELIVERING.load(Relaxed));
+        std::thread::sleep(Duration::from_secs(1));
+    }
+}
 
 /// The child has copies of the parent's buffers and none of its threads, so it records nothing.
 extern "C" fn after_fork_in_child() {
+    IS_DELIVERING.store(false, Relaxed);
     gate::shut_in_child();
     threads::abandon_own();
 }
