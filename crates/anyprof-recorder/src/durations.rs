@@ -1,15 +1,28 @@
 //! The lengths of one row's calls.
 
-use hdrhistogram::Histogram;
+use anyprof_host::grown_to;
 
 /// A histogram takes kilobytes, so rows with this few calls keep them as they are.
 const FEW: usize = 64;
-/// Two digits keep percentiles within 0.8%.
-const DIGITS: u8 = 2;
+/// With 64 buckets to each power of two, a bucket's middle is within 0.8% of all that is in it.
+const SHIFT: u32 = f64::MANTISSA_DIGITS - 1 - 6;
+const BUCKET_OF_ONE: u64 = 1f64.to_bits() >> SHIFT;
+
+/// The top bits of a float are its logarithm, in steps that are even within each power of two.
+/// Every zone pays for this, and it takes far fewer instructions than an HDR histogram.
+#[inline(always)]
+fn bucket(ticks: u64) -> usize {
+    ((ticks.cast_signed().max(1) as f64).to_bits() >> SHIFT).wrapping_sub(BUCKET_OF_ONE) as usize
+}
+
+fn middle(bucket: usize) -> u64 {
+    f64::from_bits((bucket as u64 + BUCKET_OF_ONE) << SHIFT | 1 << (SHIFT - 1)) as u64
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct Durations {
-    many: Option<Histogram<u64>>,
+    /// The count of each bucket. Empty while the calls are few.
+    histogram: Vec<u64>,
     few: Vec<u64>,
     pub sum: u64,
     pub max: u64,
@@ -20,59 +33,64 @@ impl Durations {
     pub fn add(&mut self, ticks: u64) {
         self.sum = self.sum.wrapping_add(ticks);
         self.max = self.max.max(ticks);
-        self.count_in(ticks);
-    }
-
-    #[inline(always)]
-    fn count_in(&mut self, ticks: u64) {
-        match &mut self.many {
-            // It grows to fit, so only an absurd length is refused.
-            Some(histogram) => _ = histogram.record(ticks),
-            None => self.count_in_few(ticks),
+        match self.histogram.get_mut(bucket(ticks)) {
+            Some(count) => *count += 1,
+            None => self.count_in(ticks),
         }
     }
 
     #[cold]
-    fn count_in_few(&mut self, ticks: u64) {
+    #[inline(never)]
+    fn count_in(&mut self, ticks: u64) {
         self.few.push(ticks);
-        if self.few.len() > FEW {
-            self.histogram();
-        }
+        self.fold_if_many();
     }
 
-    fn histogram(&mut self) -> Option<&mut Histogram<u64>> {
-        if self.many.is_none() {
-            self.many = Some(Histogram::new(DIGITS).ok()?);
-            std::mem::take(&mut self.few).into_iter().for_each(|ticks| self.count_in(ticks));
+    fn fold_if_many(&mut self) {
+        if self.few.len() > FEW || !self.histogram.is_empty() {
+            for ticks in self.few.drain(..) {
+                *grown_to(&mut self.histogram, bucket(ticks)) += 1;
+            }
         }
-        self.many.as_mut()
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.sum = self.sum.wrapping_add(other.sum);
         self.max = self.max.max(other.max);
-        other.few.iter().for_each(|&ticks| self.count_in(ticks));
-        if let Some(theirs) = &other.many
-            && let Some(ours) = self.histogram()
-        {
-            let _ = ours.add(theirs);
-        }
+        self.histogram.resize(self.histogram.len().max(other.histogram.len()), 0);
+        self.histogram.iter_mut().zip(&other.histogram).for_each(|(ours, theirs)| *ours += theirs);
+        self.few.extend(&other.few);
+        self.fold_if_many();
     }
 
     pub fn count(&self) -> u64 {
-        self.many.as_ref().map_or(self.few.len() as u64, Histogram::len)
+        self.few.len() as u64 + self.histogram.iter().sum::<u64>()
     }
 
     /// The shortest length that at least this share of the calls stay within.
     pub fn quantile(&self, share: f64) -> u64 {
-        if let Some(histogram) = &self.many {
-            return histogram.median_equivalent(histogram.value_at_quantile(share)).min(self.max);
+        let rank = ((share * self.count() as f64).ceil() as u64).max(1);
+        let mut so_far = 0;
+        let reaches_rank = |count: &u64| {
+            so_far += count;
+            so_far >= rank
+        };
+        if let Some(bucket) = self.histogram.iter().position(reaches_rank) {
+            return middle(bucket).min(self.max);
         }
         let mut sorted = self.few.clone();
         sorted.sort_unstable();
-        let rank = (share * sorted.len() as f64).ceil() as usize;
-        sorted.get(rank.saturating_sub(1)).copied().unwrap_or(0)
+        sorted.get(rank as usize - 1).copied().unwrap_or(0)
     }
+}
+
+#[test]
+fn every_length_is_within_one_percent_of_its_bucket() {
+    let powers = (8..62).flat_map(|bits| [(1 << bits) - 1, 1 << bits, 3 << (bits - 1)]);
+    for ticks in (1..5000).chain(powers) {
+        assert!(middle(bucket(ticks)).abs_diff(ticks) <= ticks / 100, "{ticks}");
+    }
+    assert_eq!((bucket(0), bucket(u64::MAX)), (0, 0));
 }
 
 #[test]

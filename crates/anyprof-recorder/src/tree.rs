@@ -9,8 +9,10 @@ use crate::durations::Durations;
 
 /// The most rows that one tree has.
 pub(crate) const MOST_ROWS: usize = 65_536;
-/// The parent of the roots, and the row of zones that came when the tree was full.
-const NO_ROW: u32 = u32::MAX;
+/// The parent of the roots.
+const ROOT: u32 = u32::MAX;
+/// The row of zones that came when the tree was full.
+const NO_ROW: u32 = u32::MAX - 1;
 
 #[derive(Clone)]
 struct Node {
@@ -30,46 +32,71 @@ struct Node {
     allocated_bytes: u64,
 }
 
+/// The node of the innermost open zone.
+#[derive(Clone, Copy)]
+struct Innermost(u32);
+
+impl Default for Innermost {
+    fn default() -> Self {
+        Self(ROOT)
+    }
+}
+
 #[derive(Clone, Copy)]
 struct Open {
-    node: u32,
     caller: u32,
     begin: u64,
+}
+
+/// Where a site's last call came from and went to.
+#[derive(Clone, Copy)]
+struct Recent {
+    caller: u32,
+    node: u32,
+}
+
+impl Default for Recent {
+    /// Matches no caller.
+    fn default() -> Self {
+        Self { caller: MOST_ROWS as u32, node: NO_ROW }
+    }
 }
 
 #[derive(Clone, Default)]
 pub(crate) struct Tree {
     nodes: Vec<Node>,
+    innermost: Innermost,
     open: Vec<Open>,
-    /// By site: the caller and the node of its last call, which spares most lookups.
-    recent: Vec<Option<(u32, u32)>>,
+    /// By site. It spares most lookups in `edges`.
+    recent: Vec<Recent>,
     /// The node for each caller and site.
     edges: HashMap<(u32, u32), u32>,
     pub calls_without_row: u64,
 }
 
 impl Tree {
-    #[inline(always)]
-    fn innermost(&self) -> u32 {
-        self.open.last().map_or(NO_ROW, |open| open.node)
-    }
-
     /// Opens a zone, and returns its start. The clock is read last, to leave this work out of it.
     #[inline(always)]
     pub fn enter(&mut self, site: &'static Site, clock: impl FnOnce() -> u64) -> u64 {
-        let caller = self.innermost();
         let node = match self.recent.get(site.id as usize) {
-            Some(&Some((last_caller, node))) if last_caller == caller => node,
-            _ => self.look_up(caller, site),
+            Some(recent) if recent.caller == self.innermost.0 => recent.node,
+            _ => self.look_up(self.innermost.0, site),
         };
+        self.enter_node(node, clock)
+    }
+
+    #[inline(always)]
+    fn enter_node(&mut self, node: u32, clock: impl FnOnce() -> u64) -> u64 {
+        let caller = std::mem::replace(&mut self.innermost.0, node);
         if let Some(node) = self.nodes.get_mut(node as usize) {
             node.open += 1;
         }
         let begin = clock();
-        self.open.push(Open { node, caller, begin });
+        self.open.push(Open { caller, begin });
         begin
     }
 
+    #[cold]
     #[inline(never)]
     fn look_up(&mut self, caller: u32, site: &'static Site) -> u32 {
         let node = self
@@ -77,7 +104,7 @@ impl Tree {
             .get(&(caller, site.id))
             .copied()
             .unwrap_or_else(|| self.connect(caller, site));
-        *grown_to(&mut self.recent, site.id as usize) = Some((caller, node));
+        *grown_to(&mut self.recent, site.id as usize) = Recent { caller, node };
         node
     }
 
@@ -89,7 +116,7 @@ impl Tree {
         {
             ancestor = node.parent;
         }
-        let node = if ancestor != NO_ROW {
+        let node = if ancestor < NO_ROW {
             ancestor
         } else if self.nodes.len() < MOST_ROWS {
             self.nodes.push(Node::new(caller, site));
@@ -103,21 +130,23 @@ impl Tree {
 
     #[inline(always)]
     pub fn exit(&mut self, now: u64) {
-        let Some(Open { node, caller, begin }) = self.open.pop() else { return };
-        let Some(node) = self.nodes.get_mut(node as usize) else {
+        let Some(Open { caller, begin }) = self.open.pop() else { return };
+        let node = std::mem::replace(&mut self.innermost.0, caller) as usize;
+        if node >= self.nodes.len() {
             self.calls_without_row += 1;
             return;
-        };
+        }
         let ticks = now.saturating_sub(begin);
-        node.durations.add(ticks);
+        if let Some(caller) = self.nodes.get_mut(caller as usize) {
+            caller.in_children = caller.in_children.wrapping_add(ticks);
+        }
+        let node = &mut self.nodes[node];
         node.open -= 1;
         if node.open > 0 {
             node.is_recursive = true;
             node.repeated = node.repeated.wrapping_add(ticks);
         }
-        if let Some(caller) = self.nodes.get_mut(caller as usize) {
-            caller.in_children = caller.in_children.wrapping_add(ticks);
-        }
+        node.durations.add(ticks);
     }
 
     /// Adds one whole call.
@@ -128,8 +157,7 @@ impl Tree {
 
     #[inline]
     pub fn allocate(&mut self, bytes: usize) {
-        let innermost = self.innermost();
-        if let Some(node) = self.nodes.get_mut(innermost as usize) {
+        if let Some(node) = self.nodes.get_mut(self.innermost.0 as usize) {
             node.allocations += 1;
             node.allocated_bytes = node.allocated_bytes.saturating_add(bytes as u64);
         }
@@ -141,7 +169,7 @@ impl Tree {
         for theirs in &other.nodes {
             let node = match ours.get(theirs.parent as usize) {
                 Some(&NO_ROW) => NO_ROW,
-                parent => self.look_up(parent.copied().unwrap_or(NO_ROW), theirs.site),
+                parent => self.look_up(parent.copied().unwrap_or(ROOT), theirs.site),
             };
             match self.nodes.get_mut(node as usize) {
                 Some(node) => node.merge(theirs),
@@ -151,14 +179,13 @@ impl Tree {
         }
         self.calls_without_row += other.calls_without_row;
 
-        for open in &other.open {
-            let [node, caller] =
-                [open.node, open.caller].map(|node| *ours.get(node as usize).unwrap_or(&NO_ROW));
+        let callees = other.open.iter().skip(1).map(|open| open.caller).chain([other.innermost.0]);
+        for (open, theirs) in other.open.iter().zip(callees) {
+            let node = *ours.get(theirs as usize).unwrap_or(&NO_ROW);
             if let Some(node) = self.nodes.get_mut(node as usize) {
-                node.open += 1;
                 node.unfinished += 1;
             }
-            self.open.push(Open { node, caller, begin: open.begin });
+            self.enter_node(node, || open.begin);
         }
         other.open.iter().for_each(|_| self.exit(now));
     }
@@ -275,9 +302,13 @@ mod tests {
         for id in 1..MOST_ROWS as u32 + 10 {
             tree.add(site(id, "leaf"), 0, 1);
         }
+        tree.enter(site(70_000, "no row"), || 0);
+        tree.add(site(0, "root"), 0, 1);
+        tree.exit(1);
         tree.exit(100_000);
         let rows = summary(&[&tree], 0);
-        assert_eq!((rows.len(), tree.calls_without_row), (MOST_ROWS, 10));
+        assert_eq!((rows.len(), tree.calls_without_row), (MOST_ROWS, 12));
+        assert_eq!(rows[0].2, 1);
         assert_eq!(rows[0].4, 100_000 - (MOST_ROWS as u64 - 1));
     }
 }
