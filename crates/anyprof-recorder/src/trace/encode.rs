@@ -16,6 +16,8 @@ use crate::output;
 
 /// The texts and values that wait for the end of one zone. More become instant events.
 const MOST_LATE_NOTES: usize = 64;
+/// Perfetto mismatches the ends of slices more than 512 deep, so deeper ones go on further tracks.
+const TRACK_DEPTH: usize = 500;
 /// Above any real process id on Linux.
 const FIRST_RANK_PID: u32 = 1 << 22;
 
@@ -78,8 +80,8 @@ impl Encoder {
             // Notes straight after a zone's start go with it, and so survive if it never ends.
             let is_note =
                 |(_, record): &&(u64, Record)| matches!(record, Record::Text(_) | Record::Value(_));
-            let is_begin = matches!(record, Record::Begin(_) | Record::BeginNamed(..));
-            let notes = if is_begin { later.iter().take_while(is_note).count() } else { 0 };
+            let notes =
+                if record.is_begin() { later.iter().take_while(is_note).count() } else { 0 };
             self.record(&mut sequence, chunk, ns(*time), record, &later[..notes]);
             rest = &later[notes..];
         }
@@ -125,12 +127,11 @@ impl Encoder {
             Sequence { id, track: self.uuid(("track", index)), time, ..Sequence::default() };
         let clock = |id, is_incremental| proto::Clock { id, timestamp: time, is_incremental };
         let clocks = vec![clock(proto::BOOT_CLOCK, false), clock(proto::DELTA_CLOCK, true)];
-        let event = proto::EventDefaults { track: sequence.track };
         self.write(&Packet {
             sequence: id,
             flags: proto::STATE_CLEARED,
             clock_snapshot: Some(proto::ClockSnapshot { clocks }),
-            defaults: Some(proto::Defaults { event, clock: proto::DELTA_CLOCK }),
+            defaults: Some(proto::Defaults::on(sequence.track)),
             ..Packet::default()
         });
         if let Some(name) = self.process_name.take() {
@@ -169,6 +170,21 @@ impl Encoder {
                 }
             }
         }
+        if record.is_begin() && sequence.open.len().is_multiple_of(TRACK_DEPTH) {
+            self.use_track_below(sequence, sequence.open.len());
+        }
+    }
+
+    #[cold]
+    fn use_track_below(&mut self, sequence: &Sequence, depth: usize) {
+        let mut track = sequence.track;
+        if depth > 0 {
+            track = self.uuid((sequence.track, depth));
+            let (name, parent) = (Some(format!("deeper than {depth}")), sequence.track);
+            self.describe(sequence, Track { uuid: track, name, parent, ..Track::default() });
+        }
+        let defaults = Some(proto::Defaults::on(track));
+        self.write(&Packet { sequence: sequence.id, defaults, ..Packet::default() });
     }
 
     #[inline(never)]
@@ -290,6 +306,10 @@ impl Encoder {
 
     #[inline]
     fn end(&mut self, sequence: &mut Sequence, time: u64) {
+        let depth = sequence.open.len();
+        if depth > 0 && depth.is_multiple_of(TRACK_DEPTH) {
+            self.use_track_below(sequence, depth - TRACK_DEPTH);
+        }
         let annotations = sequence.open.pop().map(|zone| zone.late_notes).unwrap_or_default();
         if annotations.is_empty() {
             self.zone_event(

@@ -3,7 +3,6 @@
 mod encode;
 mod proto;
 
-use std::io::Write;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -48,6 +47,12 @@ pub(crate) enum Record {
     Thread(u32, Text),
     /// The stream's name. A GPU track's sequence starts with one.
     Stream(Text),
+}
+
+impl Record {
+    fn is_begin(&self) -> bool {
+        matches!(self, Self::Begin(_) | Self::BeginNamed(..))
+    }
 }
 
 /// A run of records from one thread or GPU track.
@@ -95,7 +100,7 @@ fn write_all(claim: &Claim, jobs: &Receiver<Job>, mut encoder: Encoder) {
             Job::Write(_) if HAS_FAILED.load(Relaxed) => {}
             Job::Write(chunk) => {
                 let bytes = encoder.encode(&chunk);
-                match (&claim.file).write_all(bytes) {
+                match claim.write(bytes) {
                     Ok(()) => written += bytes.len() as u64,
                     Err(error) => {
                         HAS_FAILED.store(true, Relaxed);

@@ -113,6 +113,13 @@ pub struct Defaults {
     pub clock: u32,
 }
 
+impl Defaults {
+    /// Events go on `track`, and their times are steps.
+    pub fn on(track: u64) -> Self {
+        Self { event: EventDefaults { track }, clock: DELTA_CLOCK }
+    }
+}
+
 #[derive(Message)]
 pub struct EventDefaults {
     #[prost(uint64, tag = "11")]

@@ -149,9 +149,19 @@ impl<T> Drop for Entered<'_, T> {
 mod system {
     pub use std::cell::UnsafeCell;
     pub use std::sync::atomic::{AtomicBool, AtomicU8, fence};
+    use std::time::Duration;
 
     pub use anyprof_host::os::{can_fence_all_threads, fence_all_threads};
-    pub use anyprof_host::wait_until;
+
+    /// Goes on past `patience` while the recorder waits for the disk, which holds up its threads.
+    pub fn wait_until(patience: Duration, mut done: impl FnMut() -> bool) -> bool {
+        if anyprof_host::wait_until(patience, &mut done) {
+            return true;
+        }
+        #[cfg(feature = "recorder")]
+        anyprof_host::wait_until(Duration::MAX, || done() || !anyprof_recorder::is_writing());
+        done()
+    }
 }
 
 /// Loom checks every interleaving and weak-memory outcome. It has no process-wide fence, so it runs
