@@ -23,7 +23,7 @@ unsafe extern "C" {
     #[cfg_attr(target_env = "msvc", link_name = "?GetGpuCtx@tracy@@YAAEAUGpuCtxWrapper@1@XZ")]
     fn thread_gpu_context() -> *mut c_void;
 
-    #[cfg(all(feature = "sampling", any(target_os = "linux", windows)))]
+    #[cfg(all(feature = "sampling", any(target_os = "linux", target_os = "macos", windows)))]
     #[cfg_attr(not(target_env = "msvc"), link_name = "_ZN5tracy12SysTraceStopEv")]
     #[cfg_attr(target_env = "msvc", link_name = "?SysTraceStop@tracy@@YAXXZ")]
     fn stop_system_trace();
@@ -38,7 +38,7 @@ pub(crate) fn listen_on(socket: socket2::Socket) {
 /// Starts the client, which takes 200 ms.
 pub(crate) fn start(sampling: bool) {
     let _ = Client::start();
-    #[cfg(all(feature = "sampling", any(target_os = "linux", windows)))]
+    #[cfg(all(feature = "sampling", any(target_os = "linux", target_os = "macos", windows)))]
     if !sampling {
         // SAFETY: it ends the sampling thread's loop. What that has queued is dropped when the
         // first viewer connects.

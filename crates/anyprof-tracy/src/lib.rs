@@ -15,11 +15,13 @@ mod relay;
 use std::sync::atomic::Ordering::{AcqRel, Release};
 
 use anyprof_core::{
-    Event, Flush, GpuEvent, Kind, Memory, Profiler, RangeId, Site, Span, Thread, ThreadFlush, Value,
+    Color, Event, Flush, GpuEvent, Kind, Memory, Profiler, RangeId, Site, Span, Thread,
+    ThreadFlush, Value,
 };
 
 use crate::backlog::{ITEM_BYTES, Meter};
 pub use crate::link::start;
+use crate::names::Location;
 
 /// The token of a range that is shown as a frame. Section ids have only 32 bits.
 const FRAME_TOKEN: u64 = u64::MAX;
@@ -36,13 +38,23 @@ pub struct TracyThread {
 }
 
 impl TracyThread {
-    #[inline(never)]
-    fn add_details(&mut self, zone: client::Zone, span: &Span<'_>, location: &names::Location) {
-        if let Some(name) = span.formatted_name.or(location.stands_in_for) {
+    #[inline(always)]
+    fn begin(&mut self, location: &Location, callstack: u8, name: Option<&str>) -> client::Zone {
+        let zone = client::Zone::begin(location.source, callstack);
+        self.zones.push(zone);
+        if let Some(name) = name {
             zone.rename(name);
-            self.meter.add_text(name);
         }
-        if let Some(color) = span.color.filter(|_| span.color != location.color) {
+        self.meter.add(location.zone_bytes + name.map_or(0, |name| ITEM_BYTES + name.len()));
+        zone
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn begin_in_full(&mut self, site: &'static Site, name: Option<&str>, color: Option<Color>) {
+        let location = names::location(&Span { site, formatted_name: name, color });
+        let zone = self.begin(location, site.callstack, name.or(location.stands_in_for));
+        if let Some(color) = color.filter(|_| color != location.color) {
             zone.recolor(color);
             self.meter.add(ITEM_BYTES);
         }
@@ -60,13 +72,9 @@ impl TracyThread {
 impl Profiler<TracyThread> for Tracy {
     #[inline(always)]
     fn zone_begin(&self, Thread { state, .. }: &mut Thread<TracyThread>, span: &Span<'_>) {
-        let location = names::location(span);
-        state.meter.add(location.zone_bytes);
-        let zone = client::Zone::begin(location.source, span.site.callstack);
-        state.zones.push(zone);
-        let has_own_name = span.formatted_name.is_some() || location.stands_in_for.is_some();
-        if has_own_name || span.color != location.color {
-            state.add_details(zone, span, location);
+        match names::plain_location(span.site, span.color) {
+            Some(location) => _ = state.begin(location, 0, span.formatted_name),
+            None => state.begin_in_full(span.site, span.formatted_name, span.color),
         }
     }
 
@@ -112,8 +120,8 @@ impl Profiler<TracyThread> for Tracy {
                 _ => state.add_text(&value.to_string()),
             },
             Event::Log { level, color, text, .. } => {
-                state.meter.add(text.len());
                 client::message(level, color, text);
+                return state.meter.add_text(text);
             }
             Event::Plot { site, value, color } => client::plot(names::plot(site, color), value),
             Event::Frame(site) => client::frame_mark(names::frame(site)),

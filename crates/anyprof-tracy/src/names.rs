@@ -22,25 +22,40 @@ pub(crate) struct Location {
     pub stands_in_for: Option<&'static str>,
     /// What each zone adds to the queue.
     pub zone_bytes: usize,
+    /// Whether it has a source of its own and asks for no call stack.
+    is_plain: bool,
+}
+
+static LOCATIONS: PerSite<Location> = PerSite::new();
+
+/// The site's location, if it has been made and a zone of this colour needs nothing more.
+#[inline(always)]
+pub(crate) fn plain_location(site: &Site, color: Option<Color>) -> Option<&'static Location> {
+    LOCATIONS.get(site.id).filter(|location| location.is_plain && location.color == color)
 }
 
 #[inline(always)]
-pub(crate) fn location(span: &Span<'_>) -> &'static Location {
-    static LOCATIONS: PerSite<Location> = PerSite::new();
+pub(crate) fn location(&Span { site, color, .. }: &Span<'_>) -> &'static Location {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     static SHARED: LazyLock<&Source> =
         LazyLock::new(|| Source::leak("more zones", "", "", 0, None));
 
-    let (site, color) = (span.site, span.color);
     LOCATIONS.get_or_init(site, move || {
         let callstack_bytes =
             if site.callstack > 0 { ITEM_BYTES + 8 * usize::from(site.callstack) } else { 0 };
         let zone_bytes = 2 * ITEM_BYTES + callstack_bytes;
         if COUNT.fetch_add(1, Relaxed) < MOST_LOCATIONS {
             let source = Source::leak(site.name, site.function, site.file, site.line, color);
-            Location { source, color, stands_in_for: None, zone_bytes }
+            Location {
+                source,
+                color,
+                stands_in_for: None,
+                zone_bytes,
+                is_plain: site.callstack == 0,
+            }
         } else {
-            Location { source: *SHARED, color: None, stands_in_for: Some(site.name), zone_bytes }
+            let stands_in_for = Some(site.name);
+            Location { source: *SHARED, color: None, stands_in_for, zone_bytes, is_plain: false }
         }
     })
 }

@@ -1,31 +1,27 @@
 //! The bridge as a layer. It never disables a span, since other layers may want it.
 
+use anyprof_host::as_internal;
 use tracing_core::span::{Attributes, Id, Record};
 use tracing_core::{Event, Subscriber};
 use tracing_subscriber::layer::Context;
 use tracing_subscriber::registry::LookupSpan;
 
 use super::{Layer, translate};
-use crate::callsite::Callsite;
 use crate::runtime::{gate, sites};
 
-/// What the registry keeps with a recorded span.
-struct Bridged {
-    callsite: &'static Callsite,
-    fields: String,
-}
+/// The text that the registry keeps with a span. Storing it costs more than a zone, so a span
+/// without fields has none.
+struct FieldText(String);
 
 impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for Layer {
     fn on_new_span(&self, attributes: &Attributes<'_>, id: &Id, context: Context<'_, S>) {
         if gate::is_open()
-            && let Some(callsite) = translate::span_callsite(attributes)
-            && sites::is_kept(callsite)
+            && translate::span_callsite(attributes).is_some_and(sites::is_kept)
+            && translate::has_fields(attributes.metadata())
             && let Some(span) = context.span(id)
         {
-            let owned = |text: &str| anyprof_host::as_internal(|| text.to_owned());
-            let fields = translate::with_span_fields(attributes, owned);
-            anyprof_host::as_internal(|| {
-                span.extensions_mut().replace(Bridged { callsite, fields })
+            translate::with_span_fields(attributes, |text| {
+                as_internal(|| span.extensions_mut().replace(FieldText(text.to_owned())))
             });
         }
     }
@@ -33,8 +29,8 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
     fn on_record(&self, id: &Id, values: &Record<'_>, context: Context<'_, S>) {
         let Some(span) = context.span(id).filter(|_| gate::is_open()) else { return };
         let add = |text: &str| {
-            if let Some(bridged) = span.extensions_mut().get_mut::<Bridged>() {
-                translate::add_fields(id, &mut bridged.fields, text);
+            if let Some(FieldText(fields)) = span.extensions_mut().get_mut() {
+                translate::add_fields(id, fields, text);
             }
         };
         translate::with_fields(false, |fields| values.record(fields), add);
@@ -49,9 +45,11 @@ impl<S: Subscriber + for<'a> LookupSpan<'a>> tracing_subscriber::Layer<S> for La
     fn on_enter(&self, id: &Id, context: Context<'_, S>) {
         if gate::is_open()
             && let Some(span) = context.span(id)
-            && let Some(bridged) = span.extensions().get::<Bridged>()
+            && let Some(callsite) = translate::known_callsite(span.metadata())
         {
-            translate::enter(id, bridged.callsite, &bridged.fields);
+            let extensions = translate::has_fields(span.metadata()).then(|| span.extensions());
+            let fields = extensions.as_ref().and_then(|extensions| extensions.get());
+            translate::enter(id, callsite, fields.map_or("", |FieldText(text)| text));
         }
     }
 

@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 
 use anyprof_host::{PerSite, as_internal, lock};
 use sharded_slab::{Clear, Pool};
-use tracing_core::span::{Attributes, Id, Record};
+use tracing_core::span::{Attributes, Current, Id, Record};
 use tracing_core::{Dispatch, Event, Interest, LevelFilter, Metadata, Subscriber, dispatcher};
 
 use super::translate;
@@ -15,7 +15,7 @@ use crate::callsite::Callsite;
 use crate::runtime::{gate, lifecycle, sites};
 
 static INSTALLED: AtomicBool = AtomicBool::new(false);
-static CALLSITES: PerSite<&'static Callsite> = PerSite::new();
+static CALLSITES: PerSite<Origin> = PerSite::new();
 static WITH_FIELDS: LazyLock<Pool<SpanWithFields>> = LazyLock::new(Pool::new);
 
 pub(super) fn install() -> Result<(), Error> {
@@ -37,6 +37,9 @@ pub(crate) fn interest_changed() {
         tracing_core::callsite::rebuild_interest_cache();
     }
 }
+
+/// A span's call site, as we and as `tracing` know it.
+type Origin = (&'static Callsite, &'static Metadata<'static>);
 
 /// What a span's id stands for. Most spans have no fields, and then nothing is stored.
 #[derive(Clone, Copy)]
@@ -67,7 +70,7 @@ impl Handle {
 
 #[derive(Default)]
 struct SpanWithFields {
-    callsite: Option<&'static Callsite>,
+    origin: Option<Origin>,
     clones: AtomicUsize,
     fields: Mutex<String>,
 }
@@ -111,15 +114,16 @@ impl Subscriber for Bridge {
             }
             return Handle::Muted.id();
         }
-        if !translate::has_fields(span) {
+        let origin = (callsite, span.metadata());
+        if !translate::has_fields(span.metadata()) {
             let site = sites::site(callsite);
-            CALLSITES.get_or_init(site, || callsite);
+            CALLSITES.get_or_init(site, || origin);
             return Handle::Site(site.id).id();
         }
         let key = translate::with_span_fields(span, |text| {
             as_internal(|| {
                 WITH_FIELDS.create_with(|span| {
-                    span.callsite = Some(callsite);
+                    span.origin = Some(origin);
                     *span.clones.get_mut() = 1;
                     span.fields.get_mut().map(|fields| fields.push_str(text)).unwrap_or_default();
                 })
@@ -148,11 +152,11 @@ impl Subscriber for Bridge {
             return;
         }
         if let Handle::Site(site) = Handle::of(id) {
-            if let Some(callsite) = CALLSITES.get(site) {
+            if let Some((callsite, _)) = CALLSITES.get(site) {
                 translate::enter(id, callsite, "");
             }
         } else if let Some(span) = pooled(id)
-            && let Some(callsite) = span.callsite
+            && let Some((callsite, _)) = span.origin
         {
             translate::enter(id, callsite, &lock(&span.fields));
         }
@@ -160,6 +164,17 @@ impl Subscriber for Bridge {
 
     fn exit(&self, id: &Id) {
         translate::exit(id);
+    }
+
+    fn current_span(&self) -> Current {
+        let current = translate::innermost_span().and_then(|id| {
+            let (_, metadata) = match Handle::of(&id) {
+                Handle::Site(site) => *CALLSITES.get(site)?,
+                _ => pooled(&id)?.origin?,
+            };
+            Some(Current::new(id, metadata))
+        });
+        current.unwrap_or_else(Current::none)
     }
 
     fn clone_span(&self, id: &Id) -> Id {

@@ -26,6 +26,7 @@ thread_local! {
 }
 
 /// The call site that stands for `metadata`, if it has been made.
+#[inline]
 pub(super) fn known_callsite(metadata: &Metadata<'_>) -> Option<&'static Callsite> {
     variants::foreign(ptr::from_ref(metadata).addr(), None)
 }
@@ -68,8 +69,8 @@ pub(super) fn span_callsite(span: &Attributes<'_>) -> Option<&'static Callsite> 
 
 /// Whether the span has, or may get, fields that are worth showing.
 #[inline]
-pub(super) fn has_fields(span: &Attributes<'_>) -> bool {
-    span.fields().len() > usize::from(span.metadata().name() == FUNCTION_SCOPE)
+pub(super) fn has_fields(span: &Metadata<'_>) -> bool {
+    span.fields().len() > usize::from(span.name() == FUNCTION_SCOPE)
 }
 
 /// Writes fields as `message key=value key=value`.
@@ -136,6 +137,10 @@ pub(super) fn add_fields(span: &Id, kept: &mut String, added: &str) {
     {
         zones::add_text(Text::Str(added));
     }
+}
+
+pub(super) fn innermost_span() -> Option<Id> {
+    ENTERED.try_with(|entered| Some(Id::from_u64(entered.try_borrow().ok()?.last()?.0))).ok()?
 }
 
 #[inline]

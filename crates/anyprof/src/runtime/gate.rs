@@ -27,7 +27,15 @@ struct Inputs {
 
 #[inline(always)]
 pub(crate) fn is_open() -> bool {
-    GATE.load(Relaxed) != 0
+    // Makes the idle path the straight one.
+    #[cold]
+    #[inline]
+    fn unlikely() {}
+    let is_open = GATE.load(Relaxed) != 0;
+    if is_open {
+        unlikely();
+    }
+    is_open
 }
 
 /// The backends that record now.

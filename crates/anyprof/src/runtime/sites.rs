@@ -53,7 +53,8 @@ impl State {
 
 #[inline(always)]
 pub(crate) fn is_kept(callsite: &'static Callsite) -> bool {
-    callsite.state.verdict.load(Acquire) == KEPT || register_if_new(callsite)
+    let verdict = callsite.state.verdict.load(Acquire);
+    verdict == KEPT || (verdict == NEW && register(callsite))
 }
 
 #[inline(always)]
@@ -68,11 +69,6 @@ pub(crate) fn site(callsite: &'static Callsite) -> &'static Site {
 }
 
 #[cold]
-#[inline(never)]
-fn register_if_new(callsite: &'static Callsite) -> bool {
-    !is_muted(callsite) && register(callsite)
-}
-
 #[inline(never)]
 fn register(callsite: &'static Callsite) -> bool {
     // Start-up may find that nothing records, and then the arguments must not be evaluated.
@@ -158,7 +154,9 @@ pub(crate) fn set_filter(text: &str) {
 /// A mistyped rule that keeps mutes everything, and would otherwise just leave an empty profile.
 pub(super) fn warn_if_all_muted() {
     let callsites = &lock(&REGISTRY).callsites;
-    if !callsites.is_empty() && callsites.iter().all(|callsite| is_muted(callsite)) {
+    // A call with run-time names is kept only so that each of them can be judged.
+    let is_silent = |call: &&Callsite| is_muted(call) || call.state.variants.load(Relaxed) > 0;
+    if !callsites.is_empty() && callsites.iter().all(is_silent) {
         warn(format_args!("the filter (ANYPROF_FILTER) mutes every site that the program reached"));
     }
 }

@@ -11,8 +11,35 @@ use super::{gate, sites, text, variants};
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
 
-thread_local! {
-    static CURRENT: Cell<Position> = const { Cell::new(Position::OUTSIDE) };
+// One variable, since finding each takes a call in a shared library.
+thread_local!(static LOCAL: Local = const { Local::new() });
+
+struct Local {
+    current: Cell<Position>,
+    /// Whether a guard has outlived its muted zone, and so holds a position that must not recur.
+    has_orphans: Cell<bool>,
+}
+
+impl Local {
+    const fn new() -> Self {
+        Self { current: Cell::new(Position::OUTSIDE), has_orphans: Cell::new(false) }
+    }
+}
+
+#[inline(always)]
+fn current() -> Position {
+    LOCAL.with(|local| local.current.get())
+}
+
+#[inline(always)]
+fn has_orphans() -> bool {
+    LOCAL.with(|local| local.has_orphans.get())
+}
+
+/// Returns the position before.
+#[inline(always)]
+fn move_to(position: Position) -> Position {
+    LOCAL.with(|local| local.current.replace(position))
 }
 
 /// Where a thread is: in which recorded zone (the high half, a serial number), and how many muted
@@ -54,6 +81,18 @@ impl Stack {
         Self { frames: Vec::with_capacity(limits::ZONE_DEPTH), serial: 1 }
     }
 
+    /// `None` if the stack is full.
+    #[inline(always)]
+    fn push(&mut self, site: &'static Site, seen_by: Set) -> Option<Position> {
+        if self.frames.len() == self.frames.capacity() {
+            return None;
+        }
+        let position = Position(u64::from(self.serial) << 32);
+        self.serial = self.serial.wrapping_add(2);
+        self.frames.push(Frame { site, outer: move_to(position), seen_by });
+        Some(position)
+    }
+
     /// Keeps the open zones from ever reaching a backend again.
     pub fn disown(&mut self) {
         self.frames.iter_mut().for_each(|frame| frame.seen_by = Set::EMPTY);
@@ -63,20 +102,30 @@ impl Stack {
 #[inline(always)]
 pub(crate) fn open_plain(callsite: &'static Callsite) -> Position {
     #[inline(never)]
-    fn unless_muted(callsite: &'static Callsite) -> Position {
+    fn in_full(callsite: &'static Callsite) -> Position {
         if !sites::is_kept(callsite) {
             return open_muted();
         }
         let site = sites::site(callsite);
         push(&Span { site, formatted_name: None, color: site.color }, |_, _| {})
     }
-    if sites::is_muted(callsite) { open_muted() } else { unless_muted(callsite) }
+    if sites::is_muted(callsite) && !has_orphans() { count_muted() } else { in_full(callsite) }
 }
 
 #[inline(always)]
 pub(crate) fn open(callsite: &'static Callsite, style: Style, name: Text<'_>) -> Position {
-    let open = |callsite, name: Option<&str>| open_span(&variants::span(callsite, style, name));
-    variants::resolve(callsite, name, open).unwrap_or_else(open_muted)
+    #[inline(never)]
+    fn looked_up(callsite: &'static Callsite, style: Style, name: &Text<'_>) -> Position {
+        let open = |callsite, name: Option<&str>| open_span(&variants::span(callsite, style, name));
+        variants::resolve(callsite, *name, open).unwrap_or_else(open_muted)
+    }
+    match name {
+        // It never has a site of its own, so nothing need be looked up.
+        Text::Formatted(arguments) => text::with_formatted(arguments, |name| {
+            push(&variants::span(callsite, style, Some(name)), |_, _| {})
+        }),
+        _ => looked_up(callsite, style, &name),
+    }
 }
 
 #[inline(never)]
@@ -86,8 +135,23 @@ pub(super) fn open_span(span: &Span<'_>) -> Position {
 
 #[inline(always)]
 pub(crate) fn open_muted() -> Position {
-    let position = Position(CURRENT.get().0.wrapping_add(1));
-    CURRENT.set(position);
+    if has_orphans() { open_muted_with_serial() } else { count_muted() }
+}
+
+/// A frame that no backend sees, which gives the guard a serial number of its own.
+#[cold]
+#[inline(never)]
+fn open_muted_with_serial() -> Position {
+    static NOWHERE: Site = Site::new(anyprof_core::Kind::Zone, "", "", "", 0);
+    let frame = threads::enter().and_then(|mut thread| thread.zones.push(&NOWHERE, Set::EMPTY));
+    let counted = count_muted();
+    frame.unwrap_or(counted)
+}
+
+#[inline(always)]
+fn count_muted() -> Position {
+    let position = Position(current().0.wrapping_add(1));
+    move_to(position);
     position
 }
 
@@ -97,13 +161,7 @@ pub(super) fn push(span: &Span<'_>, opened: impl FnOnce(&mut ThreadState, Set)) 
     let Some(mut thread) = threads::enter() else { return Position::OUTSIDE };
     let thread = &mut *thread;
     let seen_by = thread.recording();
-    let stack = &mut thread.zones;
-    if stack.frames.len() == stack.frames.capacity() {
-        return too_deep();
-    }
-    let position = Position(u64::from(stack.serial) << 32);
-    stack.serial = stack.serial.wrapping_add(2);
-    stack.frames.push(Frame { site: span.site, outer: CURRENT.replace(position), seen_by });
+    let Some(position) = thread.zones.push(span.site, seen_by) else { return too_deep() };
     each!(seen_by, (_, profiler, own in thread.backends) => profiler.zone_begin(own, span));
     opened(thread, seen_by);
     position
@@ -124,10 +182,10 @@ pub(crate) fn close(position: Position) {
             pop(&mut thread);
         }
     }
-    if position != CURRENT.get() {
+    if position != current() {
         close_out_of_order(position);
     } else if position.muted() > 0 {
-        CURRENT.set(Position(position.0 - 1));
+        move_to(Position(position.0 - 1));
     } else {
         close_innermost();
     }
@@ -136,7 +194,7 @@ pub(crate) fn close(position: Position) {
 #[inline(always)]
 fn pop(thread: &mut ThreadState) {
     let Some(Frame { site, outer, seen_by }) = thread.zones.frames.pop() else { return };
-    CURRENT.set(outer);
+    move_to(outer);
     #[cfg(feature = "cuda")]
     if site.kind == anyprof_core::Kind::GpuZone {
         super::gpu::close(thread, seen_by);
@@ -149,9 +207,9 @@ fn pop(thread: &mut ThreadState) {
 #[inline(never)]
 fn close_out_of_order(position: Position) {
     let holds = |at: Position| at.serial() == position.serial() && at.muted() >= position.muted();
-    if !holds(CURRENT.get()) || position.muted() == 0 {
+    if !holds(current()) || position.muted() == 0 {
         let Some(mut thread) = threads::enter_existing() else { return };
-        if !holds(CURRENT.get()) {
+        if !holds(current()) {
             let frames = &thread.zones.frames;
             let Some(first_inside) = frames.iter().rposition(|frame| holds(frame.outer)) else {
                 return;
@@ -162,7 +220,9 @@ fn close_out_of_order(position: Position) {
             return pop(&mut thread);
         }
     }
-    CURRENT.set(Position(position.0 - 1));
+    if move_to(Position(position.0 - 1)) != position {
+        LOCAL.with(|local| local.has_orphans.set(true));
+    }
 }
 
 #[cold]
@@ -174,7 +234,7 @@ pub(super) fn pop_down_to(thread: &mut ThreadState, depth: usize) {
 
 #[inline(always)]
 pub(crate) fn innermost_is_recorded() -> bool {
-    let position = CURRENT.get();
+    let position = current();
     position.muted() == 0 && position != Position::OUTSIDE
 }
 
@@ -196,5 +256,5 @@ pub(crate) fn add(note: Event<'_>) {
 #[cfg(feature = "tracing")]
 #[inline]
 pub(crate) fn is_innermost(position: Position) -> bool {
-    position == CURRENT.get() && innermost_is_recorded()
+    position == current() && innermost_is_recorded()
 }

@@ -93,6 +93,7 @@ fn register() -> Arc<Slot> {
     thread_local!(static RETIRE: Retire = const { Retire });
     let _ = RETIRE.try_with(|_| {});
 
+    text::reserve();
     let id = NEXT_ID.fetch_add(1, Relaxed);
     let slot = Arc::new(OwnerLock::new(ThreadState {
         joined: Set::EMPTY,
