@@ -17,7 +17,7 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     assert!(std::env::var_os("CI").is_none(), "{advice}");
     // Unlike `eprintln!`, this shows for a test that passes.
     let test = std::thread::current();
-    writeln!(std::io::stderr(), "SKIPPED {}: {advice}", test.name().unwrap_or_default()).unwrap();
+    let _ = writeln!(std::io::stderr(), "SKIPPED {}: {advice}", test.name().unwrap_or_default());
     None
 }
 
