@@ -1,0 +1,40 @@
+//! How time and memory grow when the work grows tenfold.
+
+use crate::Result;
+use crate::processes::usage;
+use crate::state::State::{self, *};
+use crate::tables::table;
+
+const STATES: [State; 4] = [Report, Trace, Tracy, Nsys];
+
+/// Each workload with its title and its usual size.
+const WORKLOADS: [(&str, &str, u64); 9] = [
+    ("zones", "zones", 20_000),
+    ("threads-in-turn", "threads in turn", 200),
+    ("threads-at-once", "threads at once", 50),
+    ("names", "distinct names", 10_000),
+    ("rows", "rows of the report", 6000),
+    ("depth", "levels of recursion", 400),
+    ("text", "bytes in each of 1,000 logs", 6000),
+    ("samples", "samples of a plot", 10_000),
+    ("open-ranges", "ranges open at once", 1000),
+];
+
+pub fn tenfold() -> Result<String> {
+    let mut rows = Vec::new();
+    for (workload, title, size) in WORKLOADS {
+        let mut row = vec![format!("{size} {title}")];
+        for state in STATES {
+            // Starting a tool takes far longer than the work.
+            let runs = if matches!(state, Report | Trace) { 3 } else { 1 };
+            let usual = usage(state, workload, size, runs)?;
+            let large = usage(state, workload, 10 * size, runs)?;
+            let (time, memory) = (large.work_ms / usual.work_ms, large.megabytes / usual.megabytes);
+            row.push(format!("{time:.1}x, {memory:.1}x"));
+        }
+        rows.push(row);
+    }
+    let columns: String = STATES.iter().map(|state| format!("|{}:", state.title())).collect();
+    let title = "Growth of time and of peak memory at ten times the size";
+    Ok(table(title, &format!("Usual size{columns}"), rows))
+}

@@ -1,0 +1,45 @@
+//! NVIDIA's `nvtx` crate, and the raw calls under it.
+
+use std::ffi::CString;
+use std::sync::LazyLock;
+
+use nvtx::{LocalRange, Range, sys};
+use tracing_subscriber::prelude::*;
+
+use crate::case::{Case, LONG_TEXT, State};
+
+static LONG_C_TEXT: LazyLock<CString> = LazyLock::new(|| c_string(LONG_TEXT.clone()));
+
+fn c_string(text: String) -> CString {
+    CString::new(text).expect("it has no NUL")
+}
+
+fn cell(i: u64) -> CString {
+    c_string(format!("cell {i} of {}", i + 9))
+}
+
+fn push_and_pop() {
+    sys::range_push_ascii(c"raw");
+    sys::range_pop();
+}
+
+// C literals are the crate's fastest way: it converts a `&str` to UTF-32.
+#[rustfmt::skip]
+pub fn cases(_: State) -> Vec<Case> {
+    let case = |event, run| Case::new(event, "nvtx", run);
+    vec![
+        case("zone", repeat!(|_| drop(LocalRange::new(c"zone")))).also_on_two_threads(),
+        case("zone at 1,000 sites", at_1000_sites!({ let _zone = LocalRange::new(c"site"); })),
+        Case::new("outermost zone", "nvtx-sys", repeat!(|_| push_and_pop())).outermost(),
+        case("zone with a formatted name", repeat!(|i| drop(LocalRange::new(cell(i))))),
+        case("range", repeat!(|_| drop(Range::new(c"range")))).heavy(),
+        case("log", repeat!(|_| nvtx::mark_ascii(c"short text"))),
+        case("formatted log", repeat!(|i| nvtx::mark_ascii(&cell(i)))).also_on_two_threads(),
+        case("4 KB log", repeat!(|_| nvtx::mark_ascii(&LONG_C_TEXT))).heavy(),
+    ]
+}
+
+pub fn install_layer() -> &'static str {
+    tracing_subscriber::registry().with(nvtx::tracing::NvtxLayer::default()).init();
+    "NvtxLayer"
+}
