@@ -13,7 +13,15 @@ type Programs = &'static [(&'static str, fn())];
 
 fn main() {
     let wanted = std::env::args().nth(1).expect("the first argument names a program");
-    let all = [calls::PROGRAMS, lifecycle::PROGRAMS, hot::PROGRAMS, random::PROGRAMS, recorder::PROGRAMS, #[cfg(feature = "tracy")] tracy::PROGRAMS];
+    let all = [
+        calls::PROGRAMS,
+        lifecycle::PROGRAMS,
+        hot::PROGRAMS,
+        random::PROGRAMS,
+        recorder::PROGRAMS,
+        #[cfg(feature = "tracy")]
+        tracy::PROGRAMS,
+    ];
     let (_, program) = all.concat().into_iter().find(|(name, _)| *name == wanted).expect("known");
     program();
 }
