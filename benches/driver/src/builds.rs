@@ -83,7 +83,7 @@ pub fn build_time() -> Result<String> {
     let mut rows = Vec::new();
     for (title, ours, theirs) in [
         ("macros only", "anyprof", "profiling"),
-        ("with the attribute", "anyprof,anyprof/attributes", "profiling,profiling/procmacros"),
+        ("with the attribute", "anyprof,attribute", "profiling,attribute"),
     ] {
         let (mut our_best, mut their_best) = (f64::MAX, f64::MAX);
         for _ in 0..2 {

@@ -75,12 +75,14 @@ fn run(groups: &[&str], options: &[&str]) -> Result<()> {
     let states: Vec<_> = State::ALL.into_iter().filter(|state| wanted(state.group())).collect();
     let timings = events::measure(&states)?;
     let mut text = format!("{}\n{}", page::machine()?, tables::of_events(&timings));
-    for (group, table) in OTHER_GROUPS.into_iter().filter(|(group, _)| wanted(group)) {
+    print!("{text}");
+    for (group, measure) in OTHER_GROUPS.into_iter().filter(|(group, _)| wanted(group)) {
         eprintln!("measuring: {group}");
-        text += &table()?;
+        let table = measure()?;
+        print!("{table}");
+        text += &table;
     }
     fs::remove_dir_all(scratch())?;
-    print!("{text}");
     if options.contains(&"--write") { page::write(&text, &chart::svg(&timings)) } else { Ok(()) }
 }
 

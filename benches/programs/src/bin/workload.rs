@@ -99,8 +99,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("first event: {} ms", milliseconds(|| zones(1)));
     let delivered = || {
         work(size);
-        anyprof::flush();
-        black_box(anyprof::report().to_string());
+        // Delivery to a tool takes a fixed time, which would hide the growth.
+        if cfg!(feature = "recorder") {
+            anyprof::flush();
+            black_box(anyprof::report().to_string());
+        }
     };
     println!("work: {} ms", milliseconds(delivered));
     print!("{}", std::fs::read_to_string("/proc/self/status")?);

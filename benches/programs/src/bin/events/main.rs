@@ -30,7 +30,19 @@ use divan::Bencher;
 
 use crate::case::{Case, State};
 
-const ROUNDS: u32 = 4;
+const ROUNDS: u32 = 2;
+/// Events whose ratio lies near its target get more rounds.
+const CLOSE_ROUNDS: u32 = 12;
+const CLOSE: [&str; 8] = [
+    "zone",
+    "outermost zone",
+    "zone with a formatted name",
+    "muted zone",
+    "plot",
+    "formatted log",
+    "ufmt log",
+    "span, install()",
+];
 
 static STATE: LazyLock<State> = LazyLock::new(|| match env::var("BENCH_STATE").as_deref() {
     Ok("idle") => State::Idle,
@@ -59,7 +71,8 @@ impl fmt::Display for Turn {
 
 fn turns(wanted: fn(&Case) -> bool) -> Vec<Turn> {
     let cases = || CASES.iter().filter(|case| wanted(case));
-    (0..ROUNDS).flat_map(|round| cases().map(move |case| Turn { round, case })).collect()
+    let turns = (0..CLOSE_ROUNDS).flat_map(|round| cases().map(move |case| Turn { round, case }));
+    turns.filter(|Turn { round, case }| *round < ROUNDS || CLOSE.contains(&case.event)).collect()
 }
 
 fn time(bencher: Bencher, Turn { case, .. }: Turn) {

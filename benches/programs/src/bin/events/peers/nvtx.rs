@@ -2,6 +2,7 @@
 
 use std::ffi::CString;
 use std::sync::LazyLock;
+use std::{mem, ptr};
 
 use nvtx::{LocalRange, Range, sys};
 use tracing_subscriber::prelude::*;
@@ -23,6 +24,23 @@ fn push_and_pop() {
     sys::range_pop();
 }
 
+/// The same two calls that a live zone makes.
+fn push_and_pop_registered(events: u64) {
+    // SAFETY: all zeros are attributes with nothing set, and NVTX copies the name.
+    let attributes = unsafe {
+        let registered =
+            sys::ffi::nvtxDomainRegisterStringA(ptr::null_mut(), c"registered".as_ptr());
+        sys::EventAttributes {
+            version: sys::NVTX_VERSION as u16,
+            size: sys::NVTX_EVENT_ATTRIBUTES_SIZE as u16,
+            messageType: sys::MessageType::NVTX_MESSAGE_TYPE_REGISTERED.into(),
+            message: sys::MessageValue { registered },
+            ..mem::zeroed()
+        }
+    };
+    repeat!(|_| (sys::range_push_ex(&attributes), sys::range_pop()))(events);
+}
+
 // C literals are the crate's fastest way: it converts a `&str` to UTF-32.
 #[rustfmt::skip]
 pub fn cases(_: State) -> Vec<Case> {
@@ -30,7 +48,8 @@ pub fn cases(_: State) -> Vec<Case> {
     vec![
         case("zone", repeat!(|_| drop(LocalRange::new(c"zone")))).also_on_two_threads(),
         case("zone at 1,000 sites", at_1000_sites!({ let _zone = LocalRange::new(c"site"); })),
-        Case::new("outermost zone", "nvtx-sys", repeat!(|_| push_and_pop())).outermost(),
+        Case::new("outermost zone", "nvtx-sys, ASCII", repeat!(|_| push_and_pop())).outermost(),
+        Case::new("outermost zone", "nvtx-sys, registered", push_and_pop_registered).outermost(),
         case("zone with a formatted name", repeat!(|i| drop(LocalRange::new(cell(i))))),
         case("range", repeat!(|_| drop(Range::new(c"range")))).heavy(),
         case("log", repeat!(|_| nvtx::mark_ascii(c"short text"))),
