@@ -173,10 +173,9 @@ impl Batcher {
 
     #[inline(always)]
     pub fn end(&mut self) {
-        let Some(zone) = self.open.pop() else { return };
-        if zone.mode != Mode::Batched {
-            return self.end_unbatched(zone);
-        }
+        let Some(zone) = self.open.pop_if(|zone| zone.mode == Mode::Batched) else {
+            return self.end_unbatched();
+        };
         let now = clock::ticks();
         self.lanes.add_range(&zone, now, false);
         if now.wrapping_sub(zone.begin) > self.policy.coarse_ticks {
@@ -186,7 +185,8 @@ impl Batcher {
     }
 
     #[inline(never)]
-    fn end_unbatched(&mut self, zone: Open) {
+    fn end_unbatched(&mut self) {
+        let Some(zone) = self.open.pop() else { return };
         if zone.mode == Mode::Overtaken {
             self.lanes.add_range(&zone, clock::ticks(), true);
             return self.submit();

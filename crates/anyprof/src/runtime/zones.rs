@@ -114,17 +114,15 @@ pub(crate) fn open_plain(callsite: &'static Callsite) -> Position {
 
 #[inline(always)]
 pub(crate) fn open(callsite: &'static Callsite, style: Style, name: Text<'_>) -> Position {
-    #[inline(never)]
-    fn looked_up(callsite: &'static Callsite, style: Style, name: &Text<'_>) -> Position {
-        let open = |callsite, name: Option<&str>| open_span(&variants::span(callsite, style, name));
-        variants::resolve(callsite, *name, open).unwrap_or_else(open_muted)
-    }
+    let open = |callsite, name: Option<&str>| open_span(&variants::span(callsite, style, name));
     match name {
-        // It never has a site of its own, so nothing need be looked up.
-        Text::Formatted(arguments) => text::with_formatted(arguments, |name| {
-            push(&variants::span(callsite, style, Some(name)), |_, _| {})
-        }),
-        _ => looked_up(callsite, style, &name),
+        // It never has a site of its own, and this saves the calls in between.
+        Text::Formatted(arguments) => text::with_formatted(
+            arguments,
+            #[inline(always)]
+            |name| push(&variants::span(callsite, style, Some(name)), |_, _| {}),
+        ),
+        _ => variants::resolve(callsite, name, open).unwrap_or_else(open_muted),
     }
 }
 
