@@ -2,7 +2,7 @@
 //! on each thread or process that it names, which is enough to make them hot.
 
 use std::process::{Command, exit};
-use std::sync::mpsc;
+use std::sync::{Barrier, mpsc};
 use std::thread;
 
 use anyprof::{profile_log, profile_plot, profile_scope, profile_zone};
@@ -17,6 +17,7 @@ pub const PROGRAMS: crate::Programs = &[
     ("exits_from_thread", exits_from_thread),
     ("parked_thread", parked_thread),
     ("busy_threads", busy_threads),
+    ("crowd", crowd),
     ("thread_local_drop", thread_local_drop),
     ("long_zone", long_zone),
     ("toggles", toggles),
@@ -77,6 +78,21 @@ fn busy_threads() {
     }
     has_started.iter().take(2).for_each(drop);
     in_outer(|| {});
+}
+
+/// Has far more threads than cores raise their first event together.
+fn crowd() {
+    in_outer(|| {});
+    let everyone = Barrier::new(2 * WORK as usize);
+    thread::scope(|scope| {
+        for _ in 0..2 * WORK {
+            scope.spawn(|| {
+                everyone.wait();
+                zones(1);
+                everyone.wait();
+            });
+        }
+    });
 }
 
 /// Thread-locals that record in `Drop`, made before and after the thread's first event.

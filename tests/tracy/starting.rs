@@ -5,7 +5,7 @@ use std::time::Duration;
 use testkit::or_skip;
 use testkit::tracy::{Port, Tap, Viewer};
 
-use crate::{peak_megabytes, program};
+use crate::{capture, peak_megabytes, program};
 
 fn thread_count(pid: u32) -> usize {
     std::fs::read_dir(format!("/proc/{pid}/task")).unwrap().count()
@@ -114,4 +114,9 @@ fn the_program_may_start_tracy_client_before_our_first_event() {
 #[test]
 fn the_program_may_start_tracy_client_after_our_first_event() {
     one_capture_has_both_sets_of_zones("own_client_later");
+}
+
+#[test]
+fn two_thousand_threads_may_start_recording_together() {
+    assert_eq!(or_skip!(capture("crowd")).count("work"), 2000);
 }

@@ -6,8 +6,10 @@
 
 use std::ffi::{CStr, CString, c_int, c_void};
 use std::ptr;
+use std::sync::Mutex;
 
 use anyprof_core::{Color, Level, Unit, Value, limits};
+use anyprof_host::lock;
 use tracy_client::Client;
 use tracy_client_sys as sys;
 
@@ -70,6 +72,10 @@ pub(crate) fn lasting(text: &str) -> &'static CStr {
 
 /// Names the thread, and makes the client set up its thread-locals now.
 pub(crate) fn introduce_thread(name: Option<&str>) {
+    // Tracy's allocator maps each thread's heap under a spin lock. With more threads than cores,
+    // those that start together would spin for minutes; here they sleep.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = lock(&ONE_AT_A_TIME);
     // SAFETY: see the module. The result is not used.
     unsafe { thread_gpu_context() };
     if let Some(name) = name.and_then(|name| CString::new(name).ok()) {

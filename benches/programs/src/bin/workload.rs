@@ -27,6 +27,7 @@ fn threads_at_once(count: usize) {
         for _ in 0..count {
             scope.spawn(|| {
                 zones(100);
+                profile_log!("thread of {count}");
                 all_alive.wait();
             });
         }
