@@ -23,6 +23,9 @@ fn middle(bucket: usize) -> u64 {
 pub(crate) struct Durations {
     /// The count of each bucket. Empty while the calls are few.
     histogram: Vec<u64>,
+    /// The bucket of the latest call, which the next one counts. If a store's address depended on
+    /// the clock, hosts that disable speculative store bypass would stall for a whole clock read.
+    uncounted: Option<usize>,
     few: Vec<u64>,
     pub sum: u64,
     pub max: u64,
@@ -33,49 +36,57 @@ impl Durations {
     pub fn add(&mut self, ticks: u64) {
         self.sum = self.sum.wrapping_add(ticks);
         self.max = self.max.max(ticks);
-        match self.histogram.get_mut(bucket(ticks)) {
-            Some(count) => *count += 1,
-            None => self.count_in(ticks),
+        match self.uncounted.and_then(|latest| self.histogram.get_mut(latest)) {
+            Some(count) => {
+                *count += 1;
+                self.uncounted = Some(bucket(ticks));
+            }
+            None => self.count_in(&[ticks]),
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn count_in(&mut self, ticks: u64) {
-        self.few.push(ticks);
-        self.fold_if_many();
-    }
-
-    fn fold_if_many(&mut self) {
+    fn count_in(&mut self, calls: &[u64]) {
+        self.few.extend(calls);
         if self.few.len() > FEW || !self.histogram.is_empty() {
             for ticks in self.few.drain(..) {
-                *grown_to(&mut self.histogram, bucket(ticks)) += 1;
+                if let Some(earlier) = self.uncounted.replace(bucket(ticks)) {
+                    *grown_to(&mut self.histogram, earlier) += 1;
+                }
             }
         }
+    }
+
+    /// Each bucket's count, the latest call included.
+    fn counts(&self) -> impl Iterator<Item = u64> {
+        let buckets = self.histogram.len().max(self.uncounted.map_or(0, |latest| latest + 1));
+        let counted = |bucket| self.histogram.get(bucket).copied().unwrap_or(0);
+        (0..buckets).map(move |bucket| counted(bucket) + u64::from(self.uncounted == Some(bucket)))
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.sum = self.sum.wrapping_add(other.sum);
         self.max = self.max.max(other.max);
-        self.histogram.resize(self.histogram.len().max(other.histogram.len()), 0);
-        self.histogram.iter_mut().zip(&other.histogram).for_each(|(ours, theirs)| *ours += theirs);
-        self.few.extend(&other.few);
-        self.fold_if_many();
+        for (bucket, count) in other.counts().enumerate() {
+            *grown_to(&mut self.histogram, bucket) += count;
+        }
+        self.count_in(&other.few);
     }
 
     pub fn count(&self) -> u64 {
-        self.few.len() as u64 + self.histogram.iter().sum::<u64>()
+        self.few.len() as u64 + self.counts().sum::<u64>()
     }
 
     /// The shortest length that at least this share of the calls stay within.
     pub fn quantile(&self, share: f64) -> u64 {
         let rank = ((share * self.count() as f64).ceil() as u64).max(1);
         let mut so_far = 0;
-        let reaches_rank = |count: &u64| {
+        let reaches_rank = |count| {
             so_far += count;
             so_far >= rank
         };
-        if let Some(bucket) = self.histogram.iter().position(reaches_rank) {
+        if let Some(bucket) = self.counts().position(reaches_rank) {
             return middle(bucket).min(self.max);
         }
         let mut sorted = self.few.clone();
