@@ -7,13 +7,16 @@ use foldhash::HashMap;
 use once_cell::race::OnceRef;
 use once_cell::sync::OnceCell;
 
-use crate::lock;
+use crate::{lock, rare};
 
 const PAGE: usize = 256;
 const PAGES: usize = limits::SITES / PAGE;
+/// The first sites, which in most programs are all, are found with a single load.
+const NEAR: usize = 4096;
 
 /// One `T` for each site, at a fixed address. Reading takes no lock.
 pub struct PerSite<T: 'static> {
+    near: [OnceRef<'static, T>; NEAR],
     pages: [OnceRef<'static, [OnceCell<T>; PAGE]>; PAGES],
 }
 
@@ -21,17 +24,21 @@ impl<T> PerSite<T> {
     /// An empty table.
     #[expect(clippy::new_without_default, reason = "only for statics")]
     pub const fn new() -> Self {
-        Self { pages: [const { OnceRef::new() }; PAGES] }
+        Self { near: [const { OnceRef::new() }; _], pages: [const { OnceRef::new() }; _] }
     }
 
     /// The value for the site with this id, if it has been made.
     #[inline]
     pub fn get(&self, id: u32) -> Option<&'static T> {
-        self.page(id).get()?[id as usize % PAGE].get()
+        let Some(near) = self.near.get(id as usize) else {
+            rare();
+            return self.page(id).get()?[id as usize % PAGE].get();
+        };
+        near.get()
     }
 
     /// The value for `site`, which `make` gives the first time.
-    #[inline]
+    #[inline(always)]
     pub fn get_or_init(&self, site: &Site, make: impl FnOnce() -> T) -> &'static T {
         self.get(site.id).unwrap_or_else(|| self.init(site.id, make))
     }
@@ -41,7 +48,8 @@ impl<T> PerSite<T> {
     fn init(&self, id: u32, make: impl FnOnce() -> T) -> &'static T {
         let page =
             self.page(id).get_or_init(|| Box::leak(Box::new([const { OnceCell::new() }; _])));
-        page[id as usize % PAGE].get_or_init(make)
+        let value = page[id as usize % PAGE].get_or_init(make);
+        self.near.get(id as usize).map_or(value, |near| near.get_or_init(|| value))
     }
 
     #[inline]

@@ -28,6 +28,11 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+/// Tells the compiler that this branch is rare, so that the other one runs straight through.
+#[cold]
+#[inline]
+pub fn rare() {}
+
 /// The element at `index`, after growing `items` with defaults to reach it.
 #[inline]
 pub fn grown_to<T: Default>(items: &mut Vec<T>, index: usize) -> &mut T {

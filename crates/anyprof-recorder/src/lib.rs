@@ -20,7 +20,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyprof_core::{
     Event, Flush, GpuEvent, Kind, Level, Memory, Profiler, RangeId, Site, Span, Thread, ThreadFlush,
 };
-use anyprof_host::{Facade, PerName, Rank, Settings, clock, os, spawn};
+use anyprof_host::{Facade, PerName, Rank, Settings, clock, os, rare, spawn};
 pub use anyprof_report::Report;
 use anyprof_report::table::Look;
 
@@ -75,6 +75,8 @@ impl RecorderThread {
         record: impl FnOnce(&mut trace::Buffer) -> Record,
     ) {
         if let Some(buffer) = &mut self.trace {
+            // The writer sets the pace of a trace, so the report gets the straight path.
+            rare();
             let record = record(buffer);
             buffer.push(ticks(), record);
         }

@@ -1,7 +1,7 @@
 //! A call tree that grows as zones open. A recursive call goes back to the row that it is inside.
 
 use anyprof_core::Site;
-use anyprof_host::grown_to;
+use anyprof_host::{grown_to, rare};
 use anyprof_report::Row;
 use foldhash::HashMap;
 
@@ -133,6 +133,7 @@ impl Tree {
         let Some(Open { caller, begin }) = self.open.pop() else { return };
         let node = std::mem::replace(&mut self.innermost.0, caller) as usize;
         if node >= self.nodes.len() {
+            rare();
             self.calls_without_row += 1;
             return;
         }
@@ -143,6 +144,7 @@ impl Tree {
         let node = &mut self.nodes[node];
         node.open -= 1;
         if node.open > 0 {
+            rare();
             node.is_recursive = true;
             node.repeated = node.repeated.wrapping_add(ticks);
         }

@@ -44,6 +44,7 @@ impl Meter {
     }
 
     #[cold]
+    #[inline(never)]
     pub fn settle(&mut self) {
         add(std::mem::take(&mut self.0));
     }

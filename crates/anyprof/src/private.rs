@@ -1,6 +1,6 @@
 //! What the macros expand to. None of it is a stable API.
 //!
-//! Only the gate, the filter check and the count of muted zones are inlined into the caller.
+//! Only the gate, the filter check and the counting of muted zones are inlined into the caller.
 
 use core::fmt::Arguments;
 
@@ -119,8 +119,7 @@ impl ufmt::uWrite for UfmtWriter<'_> {
 }
 
 /// Adds a sample to a plot.
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub fn plot(site: &'static Callsite, style: Style, name: Text<'_>, value: Value) {
     live!(runtime::instants::plot(site, style, name, value));
 }

@@ -1,7 +1,7 @@
 //! A thread's unsent events, sorted into the groups that one call to the tool can take.
 
 use anyprof_core::Value;
-use anyprof_host::grown_to;
+use anyprof_host::{grown_to, rare};
 
 use super::Open;
 use crate::EXTENSIONS;
@@ -46,6 +46,7 @@ impl Lanes {
         }
         words.extend_from_slice(&[begin, end, label.name.bits()]);
         if shape.has_style() {
+            rare();
             // Batching is for x86-64 only, where the low half comes first.
             words.push(u64::from(color.map_or(0, argb)) | u64::from(label.category) << 32);
         }

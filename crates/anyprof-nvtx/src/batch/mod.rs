@@ -13,6 +13,7 @@ use std::time::Duration;
 
 use anyprof_core::{Color, Kind, Span, Value};
 use anyprof_host::clock::{self, Scale};
+use anyprof_host::rare;
 
 use self::lanes::Lanes;
 use crate::EXTENSIONS;
@@ -128,57 +129,61 @@ impl Batcher {
     #[inline(always)]
     pub fn begin(&mut self, span: &Span<'_>, scratch: &mut Vec<u8>) {
         let label = names::label(span.site);
-        // The outermost zone is always live.
-        let is_eligible = match self.open.last_mut() {
-            Some(parent) if self.policy.is_on => {
-                let is_plain = span.color.is_none() && label.category == 0;
-                if !self.policy.takes_any_batch {
-                    parent.gets_a_child();
-                }
-                // Nsight projects GPU zones onto their kernels, and a batch holds no text.
-                span.site.kind == Kind::Zone
-                    && span.formatted_name.is_none()
-                    && (is_plain || self.policy.takes_any_batch)
-            }
-            _ => false,
-        };
-        if is_eligible && self.is_hot && label.warmth.is_warm() {
-            self.open.push(Open {
-                label,
-                begin: clock::ticks(),
-                color: span.color,
-                mode: Mode::Batched,
-            });
+        if !self.policy.takes_any_batch {
+            self.note_child();
+        }
+        if self.is_hot && label.warmth.is_warm() && self.is_eligible(label, span) {
+            let begin = clock::ticks();
+            self.open.push(Open { label, begin, color: span.color, mode: Mode::Batched });
         } else {
-            self.begin_live(label, span, scratch, is_eligible);
+            rare();
+            self.begin_live(label, *span, scratch);
+        }
+    }
+
+    #[inline(always)]
+    fn is_eligible(&self, label: &Label, span: &Span<'_>) -> bool {
+        let is_plain = || span.color.is_none() && label.category == 0;
+        // The outermost zone is always live, Nsight projects GPU zones onto their kernels, and a
+        // batch holds no text.
+        !self.open.is_empty()
+            && span.site.kind == Kind::Zone
+            && span.formatted_name.is_none()
+            && (self.policy.takes_any_batch || (self.policy.is_on && is_plain()))
+    }
+
+    #[cold]
+    fn note_child(&mut self) {
+        let Some(parent) = self.open.last_mut().filter(|_| self.policy.is_on) else { return };
+        parent.label.warmth.stay_live();
+        if parent.mode == Mode::Batched {
+            parent.mode = Mode::Overtaken;
         }
     }
 
     #[inline(never)]
-    fn begin_live(
-        &mut self,
-        label: &'static Label,
-        span: &Span<'_>,
-        scratch: &mut Vec<u8>,
-        is_eligible: bool,
-    ) {
+    fn begin_live(&mut self, label: &'static Label, span: Span<'_>, scratch: &mut Vec<u8>) {
         if !self.policy.takes_any_batch {
             self.submit();
         }
-        let (mode, begin) =
-            if is_eligible { (Mode::Observed, clock::ticks()) } else { (Mode::Live, 0) };
+        let (mode, begin) = match self.is_eligible(label, &span) {
+            true => (Mode::Observed, clock::ticks()),
+            false => (Mode::Live, 0),
+        };
         self.open.push(Open { label, begin, color: span.color, mode });
-        label.domain.handle.push(&label.attributes(span, scratch));
+        label.domain.handle.push(&label.attributes(&span, scratch));
     }
 
     #[inline(always)]
     pub fn end(&mut self) {
         let Some(zone) = self.open.pop_if(|zone| zone.mode == Mode::Batched) else {
+            rare();
             return self.end_unbatched();
         };
         let now = clock::ticks();
         self.lanes.add_range(&zone, now, false);
         if now.wrapping_sub(zone.begin) > self.policy.coarse_ticks {
+            rare();
             zone.label.warmth.observe(false);
         }
         self.count(now);
@@ -222,6 +227,7 @@ impl Batcher {
         }
     }
 
+    #[cold]
     #[inline(never)]
     fn review(&mut self, now: u64) {
         if now >= self.window_end {
@@ -251,15 +257,5 @@ impl Batcher {
             self.lanes.add_range(zone, now, true);
         }
         self.lanes.submit(true);
-    }
-}
-
-impl Open {
-    #[cold]
-    fn gets_a_child(&mut self) {
-        self.label.warmth.stay_live();
-        if self.mode == Mode::Batched {
-            self.mode = Mode::Overtaken;
-        }
     }
 }

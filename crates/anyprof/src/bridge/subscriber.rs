@@ -1,5 +1,6 @@
 //! The bridge as the global subscriber, which needs no registry of spans.
 
+use std::num::NonZeroU64;
 use std::sync::atomic::Ordering::{AcqRel, Relaxed};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{LazyLock, Mutex};
@@ -52,11 +53,13 @@ enum Handle {
 impl Handle {
     #[inline]
     fn id(self) -> Id {
-        Id::from_u64(match self {
+        let bits = match self {
             Self::Site(id) => (u64::from(id) + 1) << 1,
             Self::Pooled(key) => (key as u64) << 1 | 1,
             Self::Muted => 1 << 40,
-        })
+        };
+        // `Id::from_u64` is a call.
+        Id::from_non_zero_u64(NonZeroU64::new(bits).unwrap_or(NonZeroU64::MAX))
     }
 
     #[inline]

@@ -31,7 +31,7 @@ pub(super) fn known_callsite(metadata: &Metadata<'_>) -> Option<&'static Callsit
     variants::foreign(ptr::from_ref(metadata).addr(), None)
 }
 
-#[inline]
+#[inline(always)]
 fn callsite(
     metadata: &'static Metadata<'static>,
     describe: impl Fn() -> (Kind, &'static str),
@@ -143,17 +143,19 @@ pub(super) fn innermost_span() -> Option<Id> {
     ENTERED.try_with(|entered| Some(Id::from_u64(entered.try_borrow().ok()?.last()?.0))).ok()?
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn enter(span: &Id, callsite: &'static Callsite, fields: &str) {
-    let _ = ENTERED.try_with(|entered| {
-        let position = zones::open_plain(callsite);
-        if position != Position::OUTSIDE {
-            as_internal(|| entered.borrow_mut().push((span.into_u64(), position)));
-        }
-        if !fields.is_empty() && zones::is_innermost(position) {
-            zones::add(anyprof_core::Event::Text(fields));
-        }
-    });
+    let position = zones::open_plain(callsite);
+    if position == Position::OUTSIDE {
+        return;
+    }
+    let remember =
+        |entered: &RefCell<Vec<_>>| entered.borrow_mut().push((span.into_u64(), position));
+    if as_internal(|| ENTERED.try_with(remember)).is_err() {
+        zones::close(position);
+    } else if !fields.is_empty() && zones::is_innermost(position) {
+        zones::add(anyprof_core::Event::Text(fields));
+    }
 }
 
 #[inline]

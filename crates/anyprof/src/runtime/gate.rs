@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use anyprof_core::Backend;
-use anyprof_host::lock;
+use anyprof_host::{lock, rare};
 
 use super::backends::Set;
 
@@ -27,13 +27,10 @@ struct Inputs {
 
 #[inline(always)]
 pub(crate) fn is_open() -> bool {
-    // Makes the idle path the straight one.
-    #[cold]
-    #[inline]
-    fn unlikely() {}
     let is_open = GATE.load(Relaxed) != 0;
     if is_open {
-        unlikely();
+        // Makes the idle path the straight one.
+        rare();
     }
     is_open
 }

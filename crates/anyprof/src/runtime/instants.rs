@@ -39,8 +39,25 @@ fn series(callsite: &'static Callsite, name: &Text<'_>) -> Option<&'static Calls
     if matches!(name, Text::Site) { Some(callsite) } else { look_up(callsite, name) }
 }
 
+/// The match is decided at compile time, and spares the usual plot every question about its kind.
 #[inline(always)]
 pub(crate) fn plot(callsite: &'static Callsite, style: Style, name: Text<'_>, value: Value) {
+    #[inline(never)]
+    fn plain_float(callsite: &'static Callsite, value: f64) {
+        sample(callsite, Style::NONE, Text::Site, Value::Float(value));
+    }
+    #[inline(never)]
+    fn any(callsite: &'static Callsite, style: Style, name: Text<'_>, value: Value) {
+        sample(callsite, style, name, value);
+    }
+    match (style.color, name, value) {
+        (None, Text::Site, Value::Float(value)) => plain_float(callsite, value),
+        _ => any(callsite, style, name, value),
+    }
+}
+
+#[inline(always)]
+fn sample(callsite: &'static Callsite, style: Style, name: Text<'_>, value: Value) {
     let Some(callsite) = series(callsite, &name) else { return };
     if !value.is_finite() {
         log_divergence(callsite, value.to_f64());

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU32};
 
 use anyprof_core::{Kind, Site, limits};
-use anyprof_host::{as_internal, lock, warn, warn_once};
+use anyprof_host::{as_internal, lock, rare, warn, warn_once};
 use once_cell::race::OnceRef;
 
 use super::filter::Filter;
@@ -65,7 +65,10 @@ pub(crate) fn is_muted(callsite: &Callsite) -> bool {
 /// What backends know of a call site, once [`is_kept`] has registered it.
 #[inline(always)]
 pub(crate) fn site(callsite: &'static Callsite) -> &'static Site {
-    callsite.state.site.get().unwrap_or(&callsite.declared)
+    callsite.state.site.get().unwrap_or_else(|| {
+        rare();
+        &callsite.declared
+    })
 }
 
 #[cold]

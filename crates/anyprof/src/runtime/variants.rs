@@ -42,7 +42,10 @@ struct Variant {
 
 #[inline(always)]
 fn find(owner: usize, key: Key<'_>) -> Result<&'static Callsite, usize> {
-    let mut slot = FixedState::default().hash_one((owner, key)) as usize % SLOTS;
+    let hasher = FixedState::default();
+    let hash =
+        if key == Key::Only { hasher.hash_one(owner) } else { hasher.hash_one((owner, key)) };
+    let mut slot = hash as usize % SLOTS;
     while let Some(variant) = TABLE[slot].get() {
         if variant.owner == owner && variant.key == key {
             return Ok(&variant.callsite);

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use anyprof_core::{Event, Site, Span, limits};
-use anyprof_host::warn_once;
+use anyprof_host::{rare, warn_once};
 
 use super::backends::Set;
 use super::threads::{self, ThreadState};
@@ -85,6 +85,7 @@ impl Stack {
     #[inline(always)]
     fn push(&mut self, site: &'static Site, seen_by: Set) -> Option<Position> {
         if self.frames.len() == self.frames.capacity() {
+            rare();
             return None;
         }
         let position = Position(u64::from(self.serial) << 32);
@@ -104,6 +105,7 @@ pub(crate) fn open_plain(callsite: &'static Callsite) -> Position {
     #[inline(never)]
     fn in_full(callsite: &'static Callsite) -> Position {
         if !sites::is_kept(callsite) {
+            rare();
             return open_muted();
         }
         let site = sites::site(callsite);
@@ -171,21 +173,21 @@ fn too_deep() -> Position {
     open_muted()
 }
 
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn close(position: Position) {
     #[inline(never)]
-    fn close_innermost() {
-        if let Some(mut thread) = threads::enter_existing() {
+    fn close_recorded(position: Position) {
+        if position != current() {
+            close_out_of_order(position);
+        } else if let Some(mut thread) = threads::enter_existing() {
             pop(&mut thread);
         }
     }
-    if position != current() {
-        close_out_of_order(position);
-    } else if position.muted() > 0 {
+    rare();
+    if position.muted() > 0 && position == current() {
         move_to(Position(position.0 - 1));
     } else {
-        close_innermost();
+        close_recorded(position);
     }
 }
 

@@ -50,6 +50,7 @@ impl<T> OwnerLock<T> {
     #[inline(always)]
     pub unsafe fn enter(&self) -> Option<Entered<'_, T>> {
         if self.entered.load(Relaxed) {
+            anyprof_host::rare();
             return None;
         }
         self.entered.store(true, Relaxed);
