@@ -26,7 +26,7 @@ pub fn tenfold() -> Result<String> {
         let mut row = vec![format!("{size} {title}")];
         for state in STATES {
             // Starting a tool takes far longer than the work.
-            let runs = if matches!(state, Report | Trace) { 3 } else { 1 };
+            let runs = if matches!(state, Report | Trace) { 5 } else { 2 };
             let usual = usage(state, workload, size, runs)?;
             let large = usage(state, workload, 10 * size, runs)?;
             let (time, memory) = (large.work_ms / usual.work_ms, large.megabytes / usual.megabytes);

@@ -72,6 +72,9 @@ pub fn budgets() -> Result<String> {
     let idle = usage(TracyIdle, "zones", 50 * MILLION, 5)?;
     figures.add(TracyIdle, "50 million zones, start to exit", idle.process_ms, " ms", Some(200.0));
     figures.add_memory(TracyIdle, "50 million zones", &idle, Some(16.0));
+    for state in [TracyIdle, Tracy, NvtxIdle, Nsys] {
+        figures.add(state, "start-up", usage(state, "zones", 0, 3)?.first_event_ms, " ms", None);
+    }
     for state in [Report, Trace] {
         let start_up = usage(state, "zones", 0, 9)?.first_event_ms;
         figures.add(state, "start-up", start_up, " ms", Some(5.0));

@@ -1,10 +1,12 @@
 //! One way of raising one kind of event.
 
-use std::sync::LazyLock;
-
 pub const OURS: &str = "anyprof";
 
-pub static LONG_TEXT: LazyLock<String> = LazyLock::new(|| "residual".repeat(512));
+/// Not on the heap, where the next block would lie 4 KB on: some processors copy that slowly.
+pub static LONG_TEXT: &str = match str::from_utf8(&[b'x'; 4096]) {
+    Ok(text) => text,
+    Err(_) => unreachable!(),
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum State {

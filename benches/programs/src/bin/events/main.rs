@@ -110,6 +110,10 @@ fn main() {
     assert_eq!(anyprof::wait_for_profiler(patience), !is_idle);
     anyprof::set_filter("-muted");
     code_size::keep();
-    LazyLock::force(&CASES);
+    // Under nsys a site's first 16 zones are live, and a sample reaches each of 1,000 only twice.
+    for case in CASES.iter().filter(|case| case.event == "zone at 1,000 sites") {
+        anyprof::profile_scope!("warm-up");
+        (case.run)(20_000);
+    }
     divan::main();
 }

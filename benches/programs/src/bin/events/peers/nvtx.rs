@@ -9,7 +9,7 @@ use tracing_subscriber::prelude::*;
 
 use crate::case::{Case, LONG_TEXT, State};
 
-static LONG_C_TEXT: LazyLock<CString> = LazyLock::new(|| c_string(LONG_TEXT.clone()));
+static LONG_C_TEXT: LazyLock<CString> = LazyLock::new(|| c_string(LONG_TEXT.to_owned()));
 
 fn c_string(text: String) -> CString {
     CString::new(text).expect("it has no NUL")
