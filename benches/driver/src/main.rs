@@ -28,7 +28,8 @@ usage: benches/run [OPTION]... [GROUP]...   runs those groups, or all
   --no-build   measure what was built last";
 
 /// The groups that are not a [`State`]. Each gives one table.
-const OTHER_GROUPS: [(&str, Measure); 6] = [
+const OTHER_GROUPS: [(&str, Measure); 7] = [
+    ("sustained", processes::sustained),
     ("recorders", recorders::long_run),
     ("processes", processes::budgets),
     ("growth", growth::tenfold),

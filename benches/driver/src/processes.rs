@@ -112,6 +112,20 @@ fn accuracy(figures: &mut Figures) -> Result<()> {
     Ok(())
 }
 
+/// Unlike the best of many short loops, this includes the growth of the tool's buffers.
+pub fn sustained() -> Result<String> {
+    let mut rows = Vec::new();
+    for (state, peer) in [(Tracy, "tracy-client"), (Nsys, "nvtx")] {
+        // Milliseconds for a million are nanoseconds for one.
+        let ns = |workload| usage(state, workload, MILLION, 5).map(|usage| usage.work_ms);
+        let (ours, theirs) = (ns("nested-zones")?, ns("peer-zones")?);
+        let ratio = format!("{}x", number(theirs / ours));
+        rows.push(vec![state.title().into(), number(ours), peer.into(), number(theirs), ratio]);
+    }
+    let columns = "State|anyprof, ns:|Peer|Peer, ns:|Peer / anyprof:";
+    Ok(table("A million zones in a row under each tool", columns, rows))
+}
+
 pub fn solver() -> Result<String> {
     let mut best = State::ALL.map(|_| f64::MAX);
     for _ in 0..4 {

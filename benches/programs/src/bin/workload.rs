@@ -15,6 +15,23 @@ fn zones(count: usize) {
     }
 }
 
+fn nested_zones(count: usize) {
+    profile_scope!();
+    zones(count);
+}
+
+/// The same with the tool's own crate.
+#[cfg(any(feature = "nvtx", feature = "tracy"))]
+fn peer_zones(count: usize) {
+    for i in 0..count {
+        #[cfg(feature = "nvtx")]
+        let _zone = nvtx::LocalRange::new(c"zone");
+        #[cfg(feature = "tracy")]
+        let _zone = tracy_client::span!("zone");
+        black_box(i);
+    }
+}
+
 fn threads_in_turn(count: usize) {
     for _ in 0..count {
         thread::scope(|scope| drop(scope.spawn(|| zones(10))));
@@ -86,6 +103,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     let [_, name, size] = &arguments[..] else { return Err("usage: NAME SIZE".into()) };
     let work = match name.as_str() {
         "zones" => zones,
+        "nested-zones" => nested_zones,
+        #[cfg(any(feature = "nvtx", feature = "tracy"))]
+        "peer-zones" => peer_zones,
         "threads-in-turn" => threads_in_turn,
         "threads-at-once" => threads_at_once,
         "names" => names,
