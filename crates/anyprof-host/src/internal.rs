@@ -18,7 +18,7 @@ pub fn is_internal() -> bool {
 }
 
 /// Runs `work` as the profiler's own: its allocations are not reported.
-#[inline]
+#[inline(always)]
 pub fn as_internal<R>(work: impl FnOnce() -> R) -> R {
     struct Restore(bool);
     impl Drop for Restore {

@@ -20,12 +20,22 @@ fn send(event: Event<'_>) {
 pub(crate) fn log(callsite: &'static Callsite, style: Style, text: Text<'_>) {
     match text {
         Text::Site => log_clean(callsite, style, sites::site(callsite).name),
+        Text::Formatted(arguments) => text::with_formatted(
+            arguments,
+            #[inline(always)]
+            |text| send_log(callsite, style, text),
+        ),
         _ => text::with(text, |text| log_clean(callsite, style, text)),
     }
 }
 
 #[inline(never)]
-pub(crate) fn log_clean(callsite: &'static Callsite, Style { color, level }: Style, text: &str) {
+pub(crate) fn log_clean(callsite: &'static Callsite, style: Style, text: &str) {
+    send_log(callsite, style, text);
+}
+
+#[inline(always)]
+fn send_log(callsite: &'static Callsite, Style { color, level }: Style, text: &str) {
     send(Event::Log { site: sites::site(callsite), level, color, text });
 }
 
