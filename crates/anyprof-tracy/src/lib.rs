@@ -20,7 +20,7 @@ use anyprof_core::{
 };
 
 use crate::backlog::{ITEM_BYTES, Meter};
-pub use crate::link::start;
+pub use crate::link::{after_fork_in_child, before_fork, start};
 use crate::names::Location;
 
 /// The token of a range that is shown as a frame. Section ids have only 32 bits.

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyprof_host::{Facade, Settings, os, spawn, wait_until, warn, warn_once};
+use anyprof_host::{Facade, Settings, spawn, wait_until, warn, warn_once};
 use socket2::{SockAddr, Socket};
 use tracy_client::Client;
 
@@ -86,7 +86,6 @@ pub fn start(settings: &Settings, facade: Facade) -> bool {
             .unwrap_or(false)
     };
     if runs {
-        os::at_fork(before_fork, after_fork_in_child);
         wait_until(settings.tracy_wait.max(GRACE), || connection().is_some());
         wait_until(LONGEST_START, || connection().is_some() || !LINK.has_caller.load(SeqCst));
     }
@@ -210,11 +209,13 @@ fn wait_for_sender(longest: Duration) {
     }
 }
 
-extern "C" fn before_fork() {
+/// Waits while the client starts, since a child would inherit it half made.
+pub fn before_fork() {
     wait_until(LONGEST_START, || !LINK.is_starting.load(SeqCst));
 }
 
-extern "C" fn after_fork_in_child() {
+/// Lets go of the port and of the viewer.
+pub fn after_fork_in_child() {
     LISTENER.close_in_child();
     VIEWER.close_in_child();
     LINK.is_starting.store(false, SeqCst);

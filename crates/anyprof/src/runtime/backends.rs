@@ -105,3 +105,13 @@ pub(super) fn start(backend: Backend, settings: &Settings) -> bool {
         _ => backend == Backend::Custom,
     }
 }
+
+pub(super) fn before_fork() {
+    #[cfg(feature = "tracy")]
+    anyprof_tracy::before_fork();
+}
+
+pub(super) fn after_fork_in_child() {
+    #[cfg(feature = "tracy")]
+    anyprof_tracy::after_fork_in_child();
+}

@@ -1,8 +1,8 @@
 //! Start-up, flushing, exit and fork.
 
 use std::panic;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::sync::{Mutex, Once};
 use std::time::Duration;
 
@@ -14,7 +14,9 @@ use super::{gate, sites, threads};
 use crate::Error;
 
 static START: Once = Once::new();
-static IS_DELIVERING: AtomicBool = AtomicBool::new(false);
+/// The system's id of the thread that runs exit, or 0 before that.
+static EXITING_THREAD: AtomicU32 = AtomicU32::new(0);
+static IS_DELIVERED: AtomicBool = AtomicBool::new(false);
 static DEFAULTS: Mutex<Defaults> = Mutex::new(Defaults::Open(None));
 
 enum Defaults {
@@ -125,7 +127,7 @@ pub(super) extern "C" fn finish() {
     if is_internal() || !gate::shut() {
         return;
     }
-    IS_DELIVERING.store(true, Relaxed);
+    EXITING_THREAD.store(os::thread_id(), Relaxed);
     // A panic here would abort, and so change the program's exit code.
     let _ = panic::catch_unwind(|| {
         threads::retire_own();
@@ -137,21 +139,26 @@ pub(super) extern "C" fn finish() {
             each!(gate::running(), (_, profiler) => profiler.flush(Flush::Exit));
         });
     });
-    IS_DELIVERING.store(false, Relaxed);
+    IS_DELIVERED.store(true, Relaxed);
 }
 
 /// Without the profiler, the process would be gone by now. A child forked during exit could never
 /// exit itself, since it inherits std's lock on that, so the fork waits for exit to win.
+///
+/// Backends have no hook of their own: glibc aborts if exit removes two while one of them runs.
 extern "C" fn before_fork() {
-    if IS_DELIVERING.load(Relaxed) && !is_internal() {
-        wait_until(Duration::from_secs(60), || !IS_DELIVERING.load(Relaxed));
+    backends::before_fork();
+    let exiting = EXITING_THREAD.load(Relaxed);
+    if exiting != 0 && exiting != os::thread_id() && !is_internal() {
+        wait_until(Duration::from_secs(60), || IS_DELIVERED.load(Relaxed));
         std::thread::sleep(Duration::from_secs(1));
     }
 }
 
 /// The child has copies of the parent's buffers and none of its threads, so it records nothing.
 extern "C" fn after_fork_in_child() {
-    IS_DELIVERING.store(false, Relaxed);
+    EXITING_THREAD.store(0, Relaxed);
     gate::shut_in_child();
+    backends::after_fork_in_child();
     threads::abandon_own();
 }
