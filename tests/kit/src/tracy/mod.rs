@@ -32,8 +32,10 @@ impl Port {
             // Below the ports of outgoing connections, and with room for the ranks of one job.
             let slot = (std::process::id() * 37 + TRIED.fetch_add(1, Relaxed)) % 1000;
             let number = 10_000 + 10 * slot as u16;
-            let claim = UdpSocket::bind(("127.0.0.1", number));
-            if let (Ok(_claim), Ok(_)) = (claim, TcpListener::bind(("127.0.0.1", number))) {
+            // Only with the claim, since the probe would take another test's connection.
+            if let Ok(_claim) = UdpSocket::bind(("127.0.0.1", number))
+                && TcpListener::bind(("127.0.0.1", number)).is_ok()
+            {
                 return Self { number, _claim };
             }
         }
