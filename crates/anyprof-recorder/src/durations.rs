@@ -23,8 +23,8 @@ fn middle(bucket: usize) -> u64 {
 pub(crate) struct Durations {
     /// The count of each bucket. Empty while the calls are few.
     histogram: Vec<u64>,
-    /// The bucket of the latest call, which the next one counts. If a store's address depended on
-    /// the clock, hosts that disable speculative store bypass would stall for a whole clock read.
+    /// The bucket of the latest call, which the next one counts. A store whose address depends on
+    /// the clock stalls some processors for about as long as a clock read takes.
     uncounted: Option<usize>,
     few: Vec<u64>,
     pub sum: u64,
