@@ -11,6 +11,8 @@ use crate::process::HANG;
 pub struct Tap {
     pub viewer: Viewer,
     received: JoinHandle<Vec<u8>>,
+    /// Kept, since the thread takes only its number.
+    _own_port: Port,
 }
 
 impl Tap {
@@ -23,7 +25,7 @@ impl Tap {
             let listener = TcpListener::bind(("127.0.0.1", own_port.number)).unwrap();
             pass(&program, &listener.accept().unwrap().0)
         });
-        Some(Self { viewer, received })
+        Some(Self { viewer, received, _own_port: own_port })
     }
 
     #[track_caller]
