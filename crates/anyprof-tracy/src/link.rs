@@ -211,7 +211,7 @@ fn wait_for_sender(longest: Duration) {
 
 /// Waits while the client starts, since a child would inherit it half made.
 pub fn before_fork() {
-    wait_until(LONGEST_START, || !LINK.is_starting.load(SeqCst));
+    wait_until(Duration::from_secs(60), || !LINK.is_starting.load(SeqCst));
 }
 
 /// Lets go of the port and of the viewer.

@@ -81,6 +81,8 @@ pub(crate) fn wait_for_kernel_symbols() {
     wait_until(Duration::from_secs(2), || {
         task("Tracy Symbol").is_some_and(is_asleep) && !is_reading()
     });
+    // On an overloaded machine the reading itself takes longer than that.
+    wait_until(Duration::from_secs(30), || !is_reading());
 }
 
 /// The CPU time that the client's sending thread has used.
