@@ -1,6 +1,7 @@
 //! Exit, thread teardown and children.
 
 use std::net::TcpListener;
+use std::time::Duration;
 
 use testkit::or_skip;
 use testkit::tracy::{self, Port, Tap};
@@ -21,6 +22,15 @@ fn exit_inside_zones_keeps_its_code_and_delivers() {
 #[test]
 fn exit_with_a_thread_parked_in_a_zone_delivers() {
     assert_eq!(or_skip!(capture("parked_thread")).count("outer/work"), 2000);
+}
+
+#[test]
+fn exit_with_a_parked_thread_waits_for_a_distant_viewers_questions() {
+    let port = Port::free();
+    let tap = or_skip!(Tap::with_latency(port.number, Duration::from_millis(400)));
+    let finished = port.serve(program("parked_thread")).env("ANYPROF_TRACY_WAIT", "100s").run();
+    assert_eq!(finished.succeeded().stderr, "");
+    assert_eq!(tap.finish().count("outer/work"), 2000);
 }
 
 #[test]

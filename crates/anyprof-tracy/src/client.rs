@@ -175,12 +175,6 @@ pub(crate) fn message(level: Level, color: Option<Color>, text: &str) {
     }
 }
 
-/// A warning that is sent as an address, which the viewer then asks about.
-pub(crate) fn warning_by_address(text: &'static CStr) {
-    // SAFETY: see the module.
-    unsafe { sys::___tracy_emit_logStringL(severity(Level::Warn), 0, 0, text.as_ptr()) }
-}
-
 #[inline]
 pub(crate) fn plot(name: &'static CStr, value: Value) {
     // SAFETY: see the module.

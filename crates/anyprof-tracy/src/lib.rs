@@ -10,6 +10,7 @@ mod gpu;
 mod link;
 mod names;
 mod platform;
+mod probe;
 mod relay;
 
 use std::sync::atomic::Ordering::{AcqRel, Release};

@@ -1,6 +1,5 @@
 //! Passes one viewer's connection through to the client, and watches the flow.
 
-use std::ffi::CStr;
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::Shutdown;
 use std::sync::Arc;
@@ -13,6 +12,7 @@ use anyprof_host::{Facade, clock, spawn, warn};
 use socket2::{SockAddr, Socket, Type};
 
 use crate::link::{self, LINK};
+use crate::probe::{Prober, Round};
 use crate::{backlog, client};
 
 /// How long exit and `flush` wait without progress.
@@ -27,19 +27,15 @@ const SEND_BUFFER_BYTES: usize = 256 << 10;
 const QUERY_BYTES: usize = 13;
 /// The kind that means "I have everything".
 const TERMINATE: u8 = 0;
-
-/// The viewer will not finish while a zone is open. Its question about this text then shows that it
-/// has caught up.
-static FAREWELL: &CStr = c"anyprof: the program ended while other threads were inside zones";
-/// The silence before the farewell, and after it for the viewer's last questions.
-const SETTLED: Duration = Duration::from_millis(200);
+/// The silence before each probe.
+const SETTLED: Duration = Duration::from_millis(50);
 
 /// What both directions share.
 #[derive(Default)]
 struct Traffic {
     last_progress_ns: AtomicU64,
     viewer_is_done: AtomicBool,
-    viewer_saw_farewell: AtomicBool,
+    round: Round,
 }
 
 impl Traffic {
@@ -59,7 +55,7 @@ struct Session {
     paused_at: Option<Instant>,
     /// Once the client is shutting down: when to stop, even if other users of Tracy keep it busy.
     deadline: Option<Instant>,
-    said_farewell: bool,
+    prober: Prober,
 }
 
 pub(crate) fn run(
@@ -80,7 +76,7 @@ pub(crate) fn run(
     let traffic = Arc::new(Traffic::default());
     let (from, to, shared) = (Arc::clone(viewer), client.try_clone()?, Arc::clone(&traffic));
     let mut session =
-        Session { facade, traffic, paused_at: None, deadline: None, said_farewell: false };
+        Session { facade, traffic, paused_at: None, deadline: None, prober: Prober::default() };
     backlog::clear();
     let result = match spawn("anyprof-queries", move || pass_queries(&from, to, &shared)) {
         true => session.pass_events(&client, viewer),
@@ -104,9 +100,8 @@ fn pass_queries(mut viewer: &Socket, mut client: Socket, traffic: &Traffic) {
     let mut query = [0; QUERY_BYTES];
     while viewer.read_exact(&mut query).is_ok() && query[0] != TERMINATE {
         traffic.progress();
-        if query[1..9] == (FAREWELL.as_ptr().addr() as u64).to_le_bytes() {
-            traffic.viewer_saw_farewell.store(true, SeqCst);
-        }
+        let [_, address @ .., _, _, _, _] = query;
+        traffic.round.note_question(u64::from_le_bytes(address));
         if client.write_all(&query).is_err() {
             break;
         }
@@ -142,6 +137,7 @@ impl Session {
                 link::set_connected(self.facade, true);
                 let sent = or_zero(viewer.write(&buffer[unsent.clone()]))?;
                 unsent.start += sent;
+                self.traffic.round.note_sent(sent);
                 if sent > 0 {
                     self.traffic.progress();
                 }
@@ -191,12 +187,9 @@ impl Session {
             Instant::now() + 10 * PATIENCE + Duration::from_micros(backlog::bytes() as u64)
         });
         let silence = self.traffic.silence();
-        if silence > SETTLED && LINK.has_unfinished_zone.load(SeqCst) {
-            if !std::mem::replace(&mut self.said_farewell, true) {
-                client::warning_by_address(FAREWELL);
-            } else if self.traffic.viewer_saw_farewell.load(SeqCst) {
-                return false;
-            }
+        let must_probe = silence > SETTLED && LINK.has_unfinished_zone.load(SeqCst);
+        if must_probe && self.prober.viewer_has_all(&self.traffic.round) {
+            return false;
         }
         let gives_up = silence > PATIENCE || Instant::now() > deadline;
         if gives_up {

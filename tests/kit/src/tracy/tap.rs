@@ -8,6 +8,8 @@ use std::time::{Duration, Instant};
 use super::{Capture, Port, Viewer};
 use crate::process::HANG;
 
+const GREETING_BYTES: u64 = 12;
+
 pub struct Tap {
     pub viewer: Viewer,
     received: JoinHandle<Vec<u8>>,
@@ -17,13 +19,18 @@ pub struct Tap {
 
 impl Tap {
     pub fn on(program_port: u16) -> Option<Self> {
+        Self::with_latency(program_port, Duration::ZERO)
+    }
+
+    /// Holds back each of the viewer's questions, as a slow link does.
+    pub fn with_latency(program_port: u16, latency: Duration) -> Option<Self> {
         let own_port = Port::free();
         let viewer = Viewer::waiting_on(own_port.number)?;
         let received = thread::spawn(move || {
             // The tool gives up on a silent peer, so it is let in only once the program is there.
             let program = connect(program_port);
             let listener = TcpListener::bind(("127.0.0.1", own_port.number)).unwrap();
-            pass(&program, &listener.accept().unwrap().0)
+            pass(&program, &listener.accept().unwrap().0, latency)
         });
         Some(Self { viewer, received, _own_port: own_port })
     }
@@ -48,12 +55,19 @@ fn connect(port: u16) -> TcpStream {
     }
 }
 
-fn pass(mut program: &TcpStream, mut viewer: &TcpStream) -> Vec<u8> {
+fn pass(mut program: &TcpStream, mut viewer: &TcpStream, latency: Duration) -> Vec<u8> {
     program.set_nodelay(true).unwrap();
     viewer.set_nodelay(true).unwrap();
     thread::scope(|scope| {
         scope.spawn(move || {
-            let _ = io::copy(&mut viewer, &mut program);
+            let _ = io::copy(&mut viewer.take(GREETING_BYTES), &mut program);
+            let mut buffer = vec![0; 1 << 16];
+            while let Ok(length @ 1..) = viewer.read(&mut buffer) {
+                thread::sleep(latency);
+                if program.write_all(&buffer[..length]).is_err() {
+                    break;
+                }
+            }
             let _ = program.shutdown(Shutdown::Write);
         });
         let (mut received, mut buffer) = (Vec::new(), vec![0; 1 << 16]);
