@@ -29,12 +29,6 @@ fn index(domain: &Domain, shape: Shape) -> usize {
     domain.index * Shape::COUNT + shape.index()
 }
 
-#[cold]
-#[inline(never)]
-fn note_in_use(in_use: &mut Vec<Lane>, lane: Lane) {
-    in_use.push(lane);
-}
-
 impl Lanes {
     #[inline(always)]
     pub fn add_range(&mut self, &Open { label, begin, color, .. }: &Open, end: u64, is_free: bool) {
@@ -42,7 +36,8 @@ impl Lanes {
             Shape { has_color: color.is_some(), has_category: label.category != 0, is_free };
         let words = grown_to(&mut self.ranges, index(label.domain, shape));
         if words.is_empty() {
-            note_in_use(&mut self.in_use, Lane::Ranges(label.domain, shape));
+            rare();
+            self.in_use.push(Lane::Ranges(label.domain, shape));
         }
         words.extend_from_slice(&[begin, end, label.name.bits()]);
         if shape.has_style() {
@@ -56,7 +51,8 @@ impl Lanes {
     pub fn add_sample(&mut self, counter: &'static Counter, value: Value, time: u64) {
         let (values, times) = grown_to(&mut self.samples, counter.index);
         if values.is_empty() {
-            note_in_use(&mut self.in_use, Lane::Samples(counter));
+            rare();
+            self.in_use.push(Lane::Samples(counter));
         }
         values.push(value.to_i64().map_or(value.to_f64().to_bits(), i64::cast_unsigned));
         times.push(time);
