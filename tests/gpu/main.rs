@@ -20,7 +20,7 @@ fn with_stand_in(program: Program) -> Program {
     static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
         let folder = PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("cuda-stand-in");
         std::fs::create_dir_all(&folder).unwrap();
-        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/gpu/driver.rs");
+        let source = concat!(env!("CARGO_MANIFEST_DIR"), "/gpu/driver.rs");
         let mut rustc = Command::new("rustc");
         rustc.args([source, "--edition=2024", "--crate-type=cdylib", "-o"]);
         assert!(rustc.arg(folder.join("libcuda.so.1")).status().unwrap().success());
@@ -64,7 +64,7 @@ fn recorded(program: Program) -> (Finished, Value) {
 
 /// Runs Python on `file`, with the readers of `scripts/gpu-check`.
 fn reader(script: &str, file: &Path) -> Program {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/gpu/check");
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/gpu/check");
     let start = "import sys; _, folder, file = sys.argv; sys.path += [folder]";
     let script = format!("{start}\nfrom readers import *\n{script}");
     Program::new("python3").args(["-B", "-c", &script, folder]).arg(file)

@@ -45,7 +45,7 @@ fn facade_from(command: &str) -> PathBuf {
 }
 
 pub fn source(name: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/crates").join(name)
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("crates").join(name)
 }
 
 pub fn rustc_path() -> PathBuf {

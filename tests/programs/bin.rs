@@ -2,10 +2,12 @@
 #![allow(clippy::unwrap_used, reason = "test code")]
 
 mod calls;
+mod endings;
 mod hot;
 mod lifecycle;
 mod random;
 mod recorder;
+mod trace;
 #[cfg(feature = "tracy")]
 mod tracy;
 
@@ -16,9 +18,11 @@ fn main() {
     let all = [
         calls::PROGRAMS,
         lifecycle::PROGRAMS,
+        endings::PROGRAMS,
         hot::PROGRAMS,
         random::PROGRAMS,
         recorder::PROGRAMS,
+        trace::PROGRAMS,
         #[cfg(feature = "tracy")]
         tracy::PROGRAMS,
     ];

@@ -54,7 +54,7 @@ fn the_saved_form_keeps_every_field_of_version_1() {
         }
     }
     let (today, _) = report_of("every_call", &[]);
-    let first = "/crates/anyprof-cli/tests/data/version-1.json";
+    let first = "/../crates/anyprof-cli/tests/data/version-1.json";
     assert_has_fields(&today.0, &Saved::read(env!("CARGO_MANIFEST_DIR").to_owned() + first).0);
     assert_eq!([&today.0["format"], &today.0["version"]], [&json!("anyprof-report"), &json!(1)]);
 }

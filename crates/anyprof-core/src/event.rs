@@ -1,36 +1,17 @@
+//! Things that happen at an instant.
+
+use core::sync::atomic::AtomicUsize;
+
 use crate::{Color, Site, Value};
 
-/// The start of a zone or a range.
-#[derive(Clone, Copy, Debug)]
-pub struct Span<'a> {
-    /// Where it was opened.
-    pub site: &'static Site,
-    /// The name of this one instance, where it differs from the site's.
-    pub formatted_name: Option<&'a str>,
-    /// The `color:` option, or else the colour of the site's event.
-    pub color: Option<Color>,
-}
-
-impl<'a> Span<'a> {
-    /// The name to show.
-    pub fn name(&self) -> &'a str {
-        self.formatted_name.unwrap_or(self.site.name)
-    }
-}
-
-/// Tells one range from every other in the process.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct RangeId(pub u64);
-
-/// Something that happens on a thread at one instant.
+/// Something that happens at one site, at one instant.
+///
+/// Later releases may add variants and fields, so match with `..` and a catch-all arm.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub enum Event<'a> {
-    /// Text for the thread's innermost zone, which this backend saw begin.
-    Text(&'a str),
-    /// A number for the thread's innermost zone, which this backend saw begin.
-    Value(Value),
     /// A message.
+    #[non_exhaustive]
     Log {
         /// Where it was written.
         site: &'static Site,
@@ -40,8 +21,11 @@ pub enum Event<'a> {
         color: Option<Color>,
         /// The message itself.
         text: &'a str,
+        /// Whether `text` is the site's name, which a backend may have registered with its tool.
+        is_literal: bool,
     },
     /// A sample of the plot named by `site`. It may be NaN or infinite.
+    #[non_exhaustive]
     Plot {
         /// The plot's name, unit and domain.
         site: &'static Site,
@@ -50,10 +34,92 @@ pub enum Event<'a> {
         /// The `color:` option.
         color: Option<Color>,
     },
-    /// A boundary between two frames of the series named by the site.
-    Frame(&'static Site),
-    /// The thread's name, if it has one: before its first event, and again when it is renamed.
-    ThreadName(Option<&'a str>),
+    /// A boundary between two frames.
+    #[non_exhaustive]
+    Frame {
+        /// The name of the series.
+        site: &'static Site,
+    },
+    /// A step in the use of a profiled lock.
+    #[non_exhaustive]
+    Lock {
+        /// The lock's name. Several locks may share it.
+        site: &'static Site,
+        /// What happens.
+        step: LockStep,
+        /// Whether this is a reader's use of a `RwLock`.
+        is_shared: bool,
+        /// This backend's own word in this lock, which is 0 at first. Its address tells the lock
+        /// from all others until [`LockStep::Dropped`].
+        word: &'a AtomicUsize,
+    },
+}
+
+impl<'a> Event<'a> {
+    /// An [`Event::Log`]. With no `text`, the message is the site's name.
+    #[inline(always)]
+    pub fn log(
+        site: &'static Site,
+        level: Level,
+        color: Option<Color>,
+        text: Option<&'a str>,
+    ) -> Self {
+        let is_literal = text.is_none();
+        Self::Log { site, level, color, text: text.unwrap_or(site.name), is_literal }
+    }
+
+    /// An [`Event::Plot`].
+    #[inline(always)]
+    pub const fn plot(site: &'static Site, value: Value, color: Option<Color>) -> Self {
+        Self::Plot { site, value, color }
+    }
+
+    /// An [`Event::Frame`].
+    #[inline(always)]
+    pub const fn frame(site: &'static Site) -> Self {
+        Self::Frame { site }
+    }
+
+    /// An [`Event::Lock`].
+    #[inline(always)]
+    pub const fn lock(
+        site: &'static Site,
+        step: LockStep,
+        is_shared: bool,
+        word: &'a AtomicUsize,
+    ) -> Self {
+        Self::Lock { site, step, is_shared, word }
+    }
+}
+
+/// A step in the use of a profiled lock. A backend that sees the first step of one use sees them
+/// all, on one thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LockStep {
+    /// The thread got the lock at once.
+    Taken,
+    /// Another thread has the lock, so this one is about to block. The wait is also a zone, of the
+    /// kind [`LockWait`](crate::Kind::LockWait), which lies between this step and the next.
+    Waiting,
+    /// The thread got the lock that it was waiting for.
+    TakenAfterWaiting,
+    /// The thread is about to let go.
+    Released,
+    /// The lock is gone. This comes only if the backend's word in it is not 0.
+    Dropped,
+}
+
+/// Something that is added to an open zone.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Note<'a> {
+    /// A text.
+    Text(&'a str),
+    /// A number with no name.
+    Value(Value),
+    /// An amount of work, such as 512 `flop`. The site has its name and unit.
+    Amount(&'static Site, Value),
 }
 
 /// How serious a log message is.
@@ -87,6 +153,7 @@ impl Level {
 
 /// A call to the global allocator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Memory {
     /// A block was allocated.
     Alloc {

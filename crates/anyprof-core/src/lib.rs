@@ -2,25 +2,27 @@
 //!
 //! Programs use these through the `anyprof` crate, which re-exports them.
 #![no_std]
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod category;
 mod color;
-mod config;
+mod control;
 mod event;
 mod gpu;
 pub mod limits;
+mod now;
 mod profiler;
 mod site;
-mod thread;
+mod span;
 mod value;
 
 pub use category::Category;
 pub use color::Color;
-pub use config::{Backend, Config};
-pub use event::{Event, Level, Memory, RangeId, Span};
-pub use gpu::{GpuEvent, GpuTrack};
-pub use profiler::{Flush, Profiler};
+pub use control::{Control, Facade, Flush, ProcessEvent};
+pub use event::{Event, Level, LockStep, Memory, Note};
+pub use gpu::{Gpu, GpuEvent, GpuTrack, Stream};
+pub use now::Now;
+pub use profiler::{OpenZone, Profiler, Thread};
 pub use site::{Kind, Site, Unit};
-pub use thread::{Thread, ThreadFlush};
+pub use span::{End, Outcome, Parent, RangeId, Span, Token};
 pub use value::Value;

@@ -20,3 +20,6 @@ pub const NAMES: u32 = 65_536;
 
 /// Sites of every kind. Each [`Site::id`](crate::Site::id) is below this.
 pub const SITES: usize = 1 << 20;
+
+/// Backends of your own that can run at once.
+pub const CUSTOM_BACKENDS: usize = 8;

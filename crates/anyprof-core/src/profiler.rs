@@ -1,55 +1,260 @@
-use crate::{Event, GpuEvent, Memory, RangeId, Site, Span, Thread, ThreadFlush};
+use crate::{
+    Control, End, Event, Flush, Gpu, Memory, Note, Now, ProcessEvent, RangeId, Site, Span, Token,
+};
 
-/// A destination for events. Every method does nothing by default.
+/// A backend: something that takes the program's events to a tool.
 ///
-/// The facade promises each backend that:
+/// Tracy, NVTX, the report and the trace all implement this trait, and use nothing that your own
+/// backend cannot. Install yours with `anyprof::set_profiler`.
 ///
-/// - zones nest properly on each thread, and it gets the end of just those that it saw begin;
-/// - text has no NUL and fits [`limits`](crate::limits);
-/// - it is never re-entered: events raised inside these methods are skipped;
-/// - nothing reaches a thread's state after [`ThreadFlush::ThreadExit`] or
-///   [`ThreadFlush::ProcessExit`].
+/// # Implementing it
 ///
-/// `S` is state that the facade keeps for a built-in backend on each thread. A profiler given to
-/// `set_profiler` leaves it out, and can key its own on [`Thread::id`].
+/// Say what you want to keep for each site, each thread and each open zone, or `()` for nothing.
+/// The facade stores those values and hands them back, so a backend needs no table, thread-local
+/// or stack of its own. Then write three methods:
+///
+/// - [`register_site`](Self::register_site) does the slow work once, such as interning a name;
+/// - [`zone_begin`](Self::zone_begin) returns what [`zone_end`](Self::zone_end) gets back.
+///
+/// Every other method has a default, which ignores the event. `examples/custom_backend.rs` is a
+/// short backend, and `examples/puffin` a real one.
+///
+/// If your tool comes and goes, keep the [`Control`] that [`start`](Self::start) gives you, and
+/// attach only while the tool is there.
+///
+/// If you gather events to write them later, put them in [`Thread::buffer`]. Another thread can
+/// then take them at any time, without a lock on your path: see [`collect`](Self::collect).
+///
+/// # What the facade promises
+///
+/// - Zones nest properly on each thread, and you get the end of just those that you saw begin.
+/// - Text has no NUL, and fits the [`limits`](crate::limits).
+/// - You are never re-entered. Events that are raised inside these methods are skipped.
+/// - The program's `errno` is the same after an event as before it.
+/// - A thread never waits while your code runs on another one, unless it asked for a flush.
+/// - A backend of your own that panics gets no more events, and the program goes on.
+///
+/// # What it asks
+///
+/// The methods that take a [`Now`], and [`memory`](Self::memory), run on the program's hot paths,
+/// with its floating-point settings. Solvers turn on traps there, so keep to integers, or wrap the
+/// arithmetic in `host::as_internal`. All other methods already run that way.
 #[allow(unused_variables)]
-pub trait Profiler<S = ()>: Sync {
-    /// A zone opens on `thread`.
-    fn zone_begin(&self, thread: &mut Thread<S>, span: &Span<'_>) {}
+pub trait Profiler: Sync + Sized + 'static {
+    /// What you keep for each site. It stays at one address for the life of the process.
+    type Site: Send + Sync;
+    /// What you keep for each thread. Only that thread reaches it, until it ends.
+    type Thread: Default + Send;
+    /// What you gather on each thread for [`collect`](Self::collect). Its `default` must not block.
+    type Buffer: Default + Send;
+    /// What you keep for each open zone.
+    type Zone: Copy + Default + Send;
 
-    /// The innermost zone of `thread` closes.
-    fn zone_end(&self, thread: &mut Thread<S>, site: &'static Site) {}
+    /// Whether GPU zones should be timed with CUDA events, for [`Gpu::Reached`].
+    const WANTS_GPU_TIMES: bool = false;
 
-    /// A range opens. The result comes back as the `token` of [`range_end`](Self::range_end).
-    fn range_begin(&self, thread: &mut Thread<S>, id: RangeId, span: &Span<'_>) -> u64 {
-        0
+    /// Whether you can go on recording while thread-locals and other libraries are torn down.
+    ///
+    /// By default a backend is flushed before the thread-locals and exit hooks that were registered
+    /// during its start or its [`thread_begin`](Self::thread_begin) run, since its tool may need
+    /// them. With this set it is flushed last, and also sees the events of the program's own hooks.
+    const OUTLIVES_TEARDOWN: bool = false;
+
+    /// Called once, at the program's first event. Read your variables and open your outputs here.
+    ///
+    /// Return `false` if you can never record in this process, and you get no further calls.
+    fn start(&self, control: Control) -> bool {
+        control.set_attached(true);
+        true
     }
 
-    /// A range closes, perhaps on another thread than it opened on.
-    fn range_end(&self, thread: &mut Thread<S>, id: RangeId, site: &'static Site, token: u64) {}
+    /// Called once for each site, before its first event. You may be detached at the time.
+    fn register_site(&self, site: &'static Site) -> Self::Site;
 
-    /// Something happens at an instant: zone text, a log, a plot sample, a frame, a thread name.
-    fn event(&self, thread: &mut Thread<S>, event: Event<'_>) {}
+    /// Called on each thread, before its first event.
+    fn thread_begin(&self, thread: &mut Thread<Self>, name: Option<&str>) {}
 
-    /// The program allocates or frees. `thread` is `None` where no other event is possible yet or
-    /// any more. This runs inside the allocator, so it must not panic.
-    fn memory(&self, thread: Option<&mut Thread<S>>, memory: Memory) {}
+    /// The thread has given itself a new name.
+    fn thread_renamed(&self, thread: &mut Thread<Self>, name: &str) {}
 
-    /// A GPU zone has begun or ended. This comes late, from any thread, one call at a time.
-    fn gpu(&self, event: &GpuEvent<'_>) {}
+    /// A zone opens.
+    fn zone_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> Self::Zone;
 
-    /// Hand over what is buffered for `thread`.
-    fn flush_thread(&self, thread: &mut Thread<S>, cause: ThreadFlush) {}
+    /// The thread's innermost zone closes.
+    fn zone_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        zone: Self::Zone,
+        end: End,
+        now: &Now,
+    );
 
-    /// Deliver what the threads have handed over.
+    /// The guard of a zone that was [cut short](crate::Outcome::CutShort) has been dropped, so this
+    /// is where the zone really ended. `zone` is a copy of what `zone_end` got.
+    fn zone_outlived(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        zone: Self::Zone,
+        end: End,
+        now: &Now,
+    ) {
+    }
+
+    /// A text or a number is added to the thread's innermost zone.
+    fn zone_note(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        zone: &mut Self::Zone,
+        note: Note<'_>,
+        now: &Now,
+    ) {
+    }
+
+    /// The program takes a handle to the thread's innermost zone, with `current_zone`. The result
+    /// comes back as the [`Parent`](crate::Parent) of whatever is opened with that handle.
+    fn zone_link(&self, thread: &mut Thread<Self>, zone: &mut Self::Zone, now: &Now) -> Token {
+        Token::default()
+    }
+
+    /// A range opens. Unlike zones, ranges may overlap.
+    fn range_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        id: RangeId,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> Token {
+        Token::default()
+    }
+
+    /// The range for which `range_begin` returned `token` closes, perhaps on another thread.
+    fn range_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        token: Token,
+        end: End,
+        now: &Now,
+    ) {
+    }
+
+    /// A future is about to be polled for the first time. Each poll is a zone at the same site,
+    /// whose parent is [`Parent::Future`](crate::Parent::Future) with the result of this call.
+    ///
+    /// A `tracing` span shows that it is a future only when it is entered again. Its first poll has
+    /// then come as a plain zone, and `now` is the earlier moment at which that began.
+    fn future_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> Token {
+        Token::default()
+    }
+
+    /// The future for which `future_begin` returned `token` is ready or has been dropped, perhaps
+    /// on another thread.
+    fn future_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        token: Token,
+        end: End,
+        now: &Now,
+    ) {
+    }
+
+    /// Something happens at an instant: a log, a plot sample, a frame, a step in the use of a lock.
+    fn event(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        event: Event<'_>,
+        now: &Now,
+    ) {
+    }
+
+    /// The program allocates or frees. This runs inside the allocator. `thread` is `None` before
+    /// the thread's first other event, and after its end.
+    fn memory(&self, thread: Option<&mut Thread<Self>>, memory: Memory) {}
+
+    /// There is news of a GPU. A GPU zone also comes as an ordinary zone, when it is queued.
+    fn gpu(&self, gpu: Gpu<'_>) {}
+
+    /// Recording pauses or resumes, or the process forks.
+    fn process(&self, event: ProcessEvent) {}
+
+    /// The thread itself has asked for a flush, or has paused recording. This is for what only the
+    /// thread can hand over.
+    fn flush_thread(&self, thread: &mut Thread<Self>) {}
+
+    /// Here is what the thread with this [`id`](Thread::id) had gathered, and the zones that were
+    /// open on it at that moment, outermost first.
+    ///
+    /// The facade has left a new, default buffer in its place, and the thread is running again, so
+    /// take your time. It is called for every thread by `anyprof::flush` and [`Control::collect`],
+    /// one call at a time.
+    fn collect(&self, thread_id: u32, buffer: Self::Buffer, open: &[OpenZone<Self>]) {}
+
+    /// The thread is ending, and makes this call after it has closed its zones. By default its
+    /// buffer goes to [`collect`](Self::collect), which may then run beside another such call.
+    fn thread_end(&self, thread: Thread<Self>) {
+        self.collect(thread.id, thread.buffer, &[]);
+    }
+
+    /// The process is ending while this thread still runs, or is parked, inside the zones in `open`.
+    /// Another thread makes this call. By default the buffer goes to [`collect`](Self::collect).
+    fn thread_abandoned(&self, thread: Thread<Self>, open: &[OpenZone<Self>]) {
+        self.collect(thread.id, thread.buffer, open);
+    }
+
+    /// Deliver all that has been collected. Every wait in here needs a bound.
     fn flush(&self, cause: Flush) {}
 }
 
-/// Why [`Profiler::flush`] is called.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flush {
-    /// The program called `flush`.
-    Requested,
-    /// The process is ending.
-    Exit,
+/// A thread, as the backend `P` knows it.
+#[non_exhaustive]
+pub struct Thread<P: Profiler> {
+    /// Counts from 1, and is never reused.
+    pub id: u32,
+    /// The operating system's id.
+    pub os_id: u32,
+    /// What stays with the thread.
+    pub state: P::Thread,
+    /// What another thread may swap for a default one, between any two events.
+    pub buffer: P::Buffer,
+}
+
+impl<P: Profiler> Thread<P> {
+    /// A thread with default state.
+    pub fn new(id: u32, os_id: u32) -> Self {
+        Self { id, os_id, state: P::Thread::default(), buffer: P::Buffer::default() }
+    }
+}
+
+/// A zone that the backend `P` saw begin, and that has not ended.
+#[non_exhaustive]
+pub struct OpenZone<P: Profiler> {
+    /// What [`Profiler::register_site`] returned.
+    pub site: &'static P::Site,
+    /// What [`Profiler::zone_begin`] returned.
+    pub zone: P::Zone,
+}
+
+impl<P: Profiler> OpenZone<P> {
+    /// The pair of both.
+    pub const fn new(site: &'static P::Site, zone: P::Zone) -> Self {
+        Self { site, zone }
+    }
 }

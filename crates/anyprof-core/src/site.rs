@@ -4,7 +4,7 @@ use crate::{Category, Color};
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Site {
-    /// Dense, from 0, in order of first use: a key for a backend's caches.
+    /// Dense, from 0, in order of first use.
     pub id: u32,
     /// Which macro it is.
     pub kind: Kind,
@@ -24,7 +24,7 @@ pub struct Site {
     pub category: Option<Category<'static>>,
     /// The colour of the site's event.
     pub color: Option<Color>,
-    /// A plot's unit.
+    /// The unit of a plot or an amount.
     pub unit: Unit,
     /// Whether a plot holds each value until the next, instead of joining them with lines.
     pub step: bool,
@@ -67,8 +67,12 @@ pub enum Kind {
     Zone,
     /// A zone around GPU work.
     GpuZone,
+    /// A zone in which a thread waits for a profiled lock.
+    LockWait,
     /// A range.
     Range,
+    /// The range that `range: true` puts around the whole life of a future.
+    FutureRange,
     /// A frame boundary.
     Frame,
     /// A frame with a start and an end. It reaches backends as a range.
@@ -77,9 +81,15 @@ pub enum Kind {
     Log,
     /// A plot.
     Plot,
+    /// A named amount on a zone.
+    Amount,
+    /// A profiled `Mutex`.
+    Mutex,
+    /// A profiled `RwLock`.
+    RwLock,
 }
 
-/// What a plot's numbers measure.
+/// What the numbers of a plot or an amount measure.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Unit {
@@ -91,6 +101,8 @@ pub enum Unit {
     Percent,
     /// Power.
     Watts,
+    /// A length of time. A site has this unit by itself when its values are `Duration`s.
+    Seconds,
 }
 
 impl Unit {
@@ -101,6 +113,7 @@ impl Unit {
             Self::Bytes => Some("bytes"),
             Self::Percent => Some("%"),
             Self::Watts => Some("W"),
+            Self::Seconds => Some("s"),
         }
     }
 }

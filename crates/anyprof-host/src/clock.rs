@@ -8,6 +8,8 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant, SystemTime};
 
+use anyprof_core::Now;
+
 use crate::os::counter;
 
 /// Over less time than this, the rate would be off by more than about 0.1%.
@@ -43,6 +45,12 @@ pub fn uses_counter() -> bool {
 #[inline(always)]
 pub fn ticks() -> u64 {
     if USES_COUNTER.load(Relaxed) { counter::read() } else { elapsed_ns() }
+}
+
+/// This moment, for which [`ticks`] is read when somebody first asks.
+#[inline(always)]
+pub fn now() -> Now {
+    Now::new(ticks)
 }
 
 /// Nanoseconds since [`start`].

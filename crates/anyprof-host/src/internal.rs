@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::mem::DropGuard;
 use std::thread;
-use std::time::{Duration, Instant};
 
 use crate::os;
 
@@ -17,27 +17,28 @@ pub fn is_internal() -> bool {
     INTERNAL.get()
 }
 
-/// Runs `work` as the profiler's own: its allocations are not reported.
-#[inline(always)]
+/// Runs `work` as the profiler's own, so that the program cannot tell that it ran.
+///
+/// Its allocations are not reported, its floating-point arithmetic cannot trap, and afterwards
+/// `errno` and the floating-point flags are as they were. That takes some nanoseconds, so it is for
+/// slow paths. Every path that allocates is one: if a signal handler calls `exit` in the middle of
+/// an event, this mark is how the facade knows that the thread's buffers are not whole.
+#[inline]
 pub fn as_internal<R>(work: impl FnOnce() -> R) -> R {
-    struct Restore(bool);
-    impl Drop for Restore {
-        #[inline]
-        fn drop(&mut self) {
-            INTERNAL.set(self.0);
-        }
-    }
-    let _restore = Restore(INTERNAL.replace(true));
-    work()
+    let _errno = os::Errno::of_this_thread().save();
+    let _mark = DropGuard::new(INTERNAL.replace(true), |before| INTERNAL.set(before));
+    os::without_float_traps(work)
 }
 
 /// Starts a background thread that takes none of the program's signals. Says so if it cannot.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
-    let thread = thread::Builder::new().name(name.to_owned());
-    let spawned = os::with_signals_blocked(|| {
-        thread.spawn(|| {
-            INTERNAL.set(true);
-            work();
+    // A new thread inherits the signal mask and the floating-point settings of this moment.
+    let spawned = as_internal(|| {
+        os::with_signals_blocked(|| {
+            thread::Builder::new().name(name.to_owned()).spawn(|| {
+                INTERNAL.set(true);
+                work();
+            })
         })
     });
     spawned
@@ -60,18 +61,4 @@ macro_rules! warn_once {
             $crate::warn(format_args!($($message)*));
         }
     }};
-}
-
-/// Polls until `done` or the timeout, and tells which came first.
-pub fn wait_until(timeout: Duration, mut done: impl FnMut() -> bool) -> bool {
-    let start = Instant::now();
-    while !done() {
-        let waited = start.elapsed();
-        if waited >= timeout {
-            return false;
-        }
-        // Short waits stay short, and long ones stay cheap.
-        thread::sleep((waited / 8).min(Duration::from_millis(2)));
-    }
-    true
 }

@@ -1,3 +1,7 @@
+//! This process's place in a parallel job.
+
+use crate::settings::from_environment;
+
 /// The variables that give a rank and the job's size. An MPI launcher's come first, because
 /// `mpirun` inside a Slurm job passes one `SLURM_PROCID` to all its ranks.
 const LAUNCHERS: [(&str, &str); 5] = [
@@ -9,21 +13,24 @@ const LAUNCHERS: [(&str, &str); 5] = [
     ("SLURM_PROCID", "SLURM_NTASKS"),
 ];
 
-/// This process's place in a parallel job.
+/// One of several processes that a launcher started together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Rank {
     /// From 0.
     pub index: u32,
-    /// Whether the job is known to have no other rank.
-    pub alone: bool,
+    /// How many ranks the job has: at least 2.
+    pub size: u32,
 }
 
-impl Rank {
-    pub(crate) fn find(variable: impl Fn(&str) -> Option<String>) -> Option<Self> {
-        let number = |name| variable(name)?.parse::<u32>().ok();
-        LAUNCHERS.into_iter().find_map(|(rank, size)| {
-            let index = number(rank)?;
-            Some(Self { index, alone: index == 0 && number(size) == Some(1) })
-        })
-    }
+/// This process's rank, unless it runs alone.
+pub fn rank() -> Option<Rank> {
+    let number = |name| from_environment(name)?.parse::<u32>().ok();
+    LAUNCHERS.into_iter().find_map(|(index, size)| {
+        Some(Rank { index: number(index)?, size: number(size)? }).filter(|rank| rank.size > 1)
+    })
+}
+
+/// What the launcher calls this run. All its ranks get the same text, and other runs another.
+pub fn job() -> Option<String> {
+    ["PMIX_NAMESPACE", "TORCHELASTIC_RUN_ID"].into_iter().find_map(from_environment)
 }

@@ -1,151 +1,65 @@
-//! The application's defaults, overridden by the environment.
+//! Variables, read as people really type them.
+//!
+//! Each backend reads its own, at its start. A value comes from the environment, or else from the
+//! defaults that the application gave to `anyprof::configure`. A value that cannot be read gets one
+//! line on stderr, and then counts as unset.
 
-use std::ffi::OsString;
-use std::net::{IpAddr, Ipv4Addr};
-use std::num::NonZeroU16;
+use std::sync::OnceLock;
 use std::time::Duration;
 
-use anyprof_core::{Backend, Config};
+use crate::warn;
 
-use crate::Rank;
+static DEFAULTS: OnceLock<Vec<(&'static str, String)>> = OnceLock::new();
 
-const SWITCH: &str = "1, 0, on, off, true, false, yes or no";
-
-/// Everything that start-up needs to know. The fields mirror [`Config`].
-#[derive(Clone, Debug, PartialEq)]
-#[expect(missing_docs, reason = "documented on `Config`")]
-pub struct Settings {
-    pub backends: Vec<Backend>,
-    pub filter: String,
-    pub tracy_wait: Duration,
-    pub tracy_listen: IpAddr,
-    pub tracy_port: Option<NonZeroU16>,
-    pub tracy_sampling: bool,
-    pub nvtx_batch: bool,
-    pub report: Option<String>,
-    pub trace: Option<String>,
-    pub rank: Option<Rank>,
+/// Sets the application's defaults, by the names of their variables. Only the first call counts,
+/// and the facade makes it.
+pub fn set_defaults(defaults: Vec<(&'static str, String)>) {
+    DEFAULTS.get_or_init(|| defaults);
 }
 
-impl From<Config<'_>> for Settings {
-    fn from(config: Config<'_>) -> Self {
-        Self {
-            backends: config.backends.to_vec(),
-            filter: config.filter.to_owned(),
-            tracy_wait: config.tracy_wait,
-            tracy_listen: config.tracy_listen,
-            tracy_port: None,
-            tracy_sampling: config.tracy_sampling,
-            nvtx_batch: config.nvtx_batch,
-            report: config.report.map(str::to_owned),
-            trace: config.trace.map(str::to_owned),
-            rank: None,
-        }
-    }
+/// The environment's value, without the spaces and quotes that env files leave on it. An empty one
+/// counts as unset.
+pub fn from_environment(name: &str) -> Option<String> {
+    unwrapped(&std::env::var_os(name)?.to_string_lossy()).map(str::to_owned)
 }
 
-impl Settings {
-    /// Applies the variables, keeps only `built` backends, and returns a line for each mistake.
-    pub fn apply(
-        &mut self,
-        built: &[Backend],
-        lookup: &dyn Fn(&str) -> Option<OsString>,
-    ) -> Vec<String> {
-        let mut env = Environment { lookup, mistakes: Vec::new() };
-        self.backends.retain(|backend| built.contains(backend));
-        if let Some(chosen) = env.backends(built) {
-            self.backends = chosen;
-        }
-        self.rank = Rank::find(|name| env.text(name));
-        env.set("ANYPROF_FILTER", "text", &mut self.filter, |text| Some(text.to_owned()));
-        if self.backends.contains(&Backend::Tracy) {
-            self.apply_tracy(&mut env);
-        }
-        env.set("ANYPROF_NVTX_BATCH", SWITCH, &mut self.nvtx_batch, switch);
-        for (name, path) in
-            [("ANYPROF_REPORT", &mut self.report), ("ANYPROF_TRACE", &mut self.trace)]
-        {
-            env.set(name, "a file's path in UTF-8, or off", path, output_path);
-            if env.text(name).is_some() && path.is_some() && !built.contains(&Backend::Recorder) {
-                env.mistakes.push(format!("{name} needs a build with the feature `recorder`"));
-            }
-        }
-        if self.report.is_some() && self.trace == self.report {
-            self.trace = None;
-            env.mistakes.push("ignoring ANYPROF_TRACE: ANYPROF_REPORT has the same path".into());
-        }
-        env.mistakes
-    }
-
-    fn apply_tracy(&mut self, env: &mut Environment<'_>) {
-        // Scripts set this so that a short run is not missed, which here means waiting at the start.
-        let mut no_exit = false;
-        env.set("TRACY_NO_EXIT", SWITCH, &mut no_exit, switch);
-        if no_exit {
-            self.tracy_wait = Duration::MAX;
-        }
-        let time = "a time such as 10s or 500ms, or forever";
-        env.set("ANYPROF_TRACY_WAIT", time, &mut self.tracy_wait, duration);
-        let address = "an IP address such as 0.0.0.0";
-        env.set("ANYPROF_TRACY_LISTEN", address, &mut self.tracy_listen, ip_address);
-        env.set("ANYPROF_TRACY_SAMPLING", SWITCH, &mut self.tracy_sampling, switch);
-        env.set("TRACY_PORT", "a port from 1 to 65535", &mut self.tracy_port, |text| {
-            text.parse().ok().map(NonZeroU16::new)
-        });
-    }
+fn unwrapped(value: &str) -> Option<&str> {
+    let value = value.trim();
+    let unquote = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
+    Some(unquote('"').or_else(|| unquote('\'')).unwrap_or(value).trim())
+        .filter(|value| !value.is_empty())
 }
 
-struct Environment<'a> {
-    lookup: &'a dyn Fn(&str) -> Option<OsString>,
-    mistakes: Vec<String>,
+/// The variable's value, as `parse` reads it. `accepts` completes the warning "it accepts …".
+pub fn parsed<T>(name: &str, accepts: &str, parse: impl Fn(&str) -> Option<T>) -> Option<T> {
+    let read = |text: &str| {
+        let value = parse(text).filter(|_| !text.contains(char::REPLACEMENT_CHARACTER));
+        if value.is_none() {
+            warn(format_args!("ignoring {name}={text:?}: it accepts {accepts}"));
+        }
+        value
+    };
+    let default = || DEFAULTS.get()?.iter().find(|(variable, _)| *variable == name);
+    from_environment(name).and_then(|text| read(&text)).or_else(|| read(&default()?.1))
 }
 
-impl Environment<'_> {
-    /// The value without the spaces and quotes that env files leave on it. Empty means unset.
-    fn text(&self, name: &str) -> Option<String> {
-        let value = (self.lookup)(name)?;
-        let value = value.to_string_lossy();
-        let value = value.trim();
-        let unquote = |quote| value.strip_prefix(quote)?.strip_suffix(quote);
-        let value = unquote('"').or_else(|| unquote('\'')).unwrap_or(value).trim();
-        (!value.is_empty()).then(|| value.to_owned())
-    }
-
-    fn set<T>(&mut self, name: &str, accepts: &str, field: &mut T, parse: fn(&str) -> Option<T>) {
-        let Some(text) = self.text(name) else { return };
-        match parse(&text).filter(|_| !text.contains(char::REPLACEMENT_CHARACTER)) {
-            Some(value) => *field = value,
-            None => self.mistakes.push(format!("ignoring {name}={text:?}: it accepts {accepts}")),
-        }
-    }
-
-    /// A mistyped name starts nothing in its place: guessing could open a port.
-    fn backends(&mut self, built: &[Backend]) -> Option<Vec<Backend>> {
-        let text = self.text("ANYPROF")?.to_lowercase();
-        let mut chosen = Vec::new();
-        let mut unknown = Vec::new();
-        let separates = |c: char| c == ',' || c == ';' || c.is_whitespace();
-        for word in text.split(separates).filter(|word| !word.is_empty()) {
-            match (built.iter().find(|backend| backend.name() == word), word, switch(word)) {
-                (Some(backend), ..) => chosen.push(*backend),
-                (_, "all", _) | (.., Some(true)) => chosen.extend(built),
-                (_, "none", _) | (.., Some(false)) => {}
-                _ => unknown.push(word),
-            }
-        }
-        if !unknown.is_empty() {
-            let names: Vec<_> = built.iter().map(|backend| backend.name()).collect();
-            self.mistakes.push(format!(
-                "ignoring {:?} in ANYPROF: it accepts off, all, or the backends in this build: {}",
-                unknown.join(","),
-                names.join(", "),
-            ));
-        }
-        Some(chosen)
-    }
+/// A variable that is on or off.
+pub fn switch(name: &str) -> Option<bool> {
+    parsed(name, "1, 0, on, off, true, false, yes or no", parse_switch)
 }
 
-fn switch(text: &str) -> Option<bool> {
+/// A length of time. A bare number is seconds, and `forever` is [`Duration::MAX`].
+pub fn duration(name: &str) -> Option<Duration> {
+    parsed(name, "a time such as 10s or 500ms, or forever", parse_duration)
+}
+
+/// The path of an output, unless it is unset or off.
+pub fn path(name: &str) -> Option<String> {
+    parsed(name, "a file's path in UTF-8, or off", parse_path)?
+}
+
+/// The words that [`switch`] takes.
+pub fn parse_switch(text: &str) -> Option<bool> {
     match text.to_lowercase().as_str() {
         "1" | "on" | "true" | "yes" => Some(true),
         "0" | "off" | "false" | "no" => Some(false),
@@ -154,15 +68,16 @@ fn switch(text: &str) -> Option<bool> {
 }
 
 /// Whoever writes `1` or `off` does not want a file of that name.
-fn output_path(text: &str) -> Option<Option<String>> {
-    match switch(text) {
+fn parse_path(text: &str) -> Option<Option<String>> {
+    match parse_switch(text) {
         Some(true) => None,
         Some(false) => Some(None),
         None => Some(Some(text.to_owned())),
     }
 }
 
-fn duration(text: &str) -> Option<Duration> {
+/// The texts that [`duration`] takes.
+pub fn parse_duration(text: &str) -> Option<Duration> {
     let text = text.to_lowercase();
     match text.parse() {
         _ if text == "forever" => Some(Duration::MAX),
@@ -171,12 +86,29 @@ fn duration(text: &str) -> Option<Duration> {
     }
 }
 
-fn ip_address(text: &str) -> Option<IpAddr> {
-    if text.eq_ignore_ascii_case("localhost") {
-        return Some(Ipv4Addr::LOCALHOST.into());
-    }
-    text.trim_matches(['[', ']']).parse().ok()
-}
-
 #[cfg(test)]
-mod tests;
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_as_people_type_them_read_like_clean_ones() {
+        for typed in ["1500ms", "1.5", " 1.5 S ", "1s 500MS\r", "'1.5s'", "\" 1.5 \"\r\n"] {
+            let read = unwrapped(typed).and_then(parse_duration);
+            assert_eq!(read, Some(Duration::from_millis(1500)), "{typed:?}");
+        }
+        assert_eq!(unwrapped("Off ").and_then(parse_switch), Some(false));
+        assert_eq!(unwrapped("\"My Run.json\"\r"), Some("My Run.json"));
+        assert_eq!([" ", "''", "\r\n"].map(unwrapped), [None; 3]);
+    }
+
+    #[test]
+    fn what_is_not_a_time_is_refused() {
+        assert_eq!(["-7", "nan", "1e400", "soon", "5 5"].map(parse_duration), [None; 5]);
+    }
+
+    #[test]
+    fn an_output_takes_a_path_of_its_own_and_no_switch() {
+        let read = ["Off", "1", "on.json"].map(parse_path);
+        assert_eq!(read, [Some(None), None, Some(Some("on.json".into()))]);
+    }
+}

@@ -11,11 +11,8 @@ mod arch {
         const SOURCES: &str = "/sys/devices/system/clocksource/clocksource0/available_clocksource";
         const POWER_LEAF: u32 = 0x8000_0007;
         const INVARIANT_TSC: u32 = 1 << 8;
-        #[allow(unused_unsafe, reason = "safe only in newer compilers")]
-        // SAFETY: every x86-64 CPU has `cpuid`.
-        let cpuid = |leaf| unsafe { __cpuid(leaf) };
         let invariant =
-            cpuid(0x8000_0000).eax >= POWER_LEAF && cpuid(POWER_LEAF).edx & INVARIANT_TSC != 0;
+            __cpuid(0x8000_0000).eax >= POWER_LEAF && __cpuid(POWER_LEAF).edx & INVARIANT_TSC != 0;
         // Linux takes `tsc` off this list when it finds that the cores disagree.
         invariant && std::fs::read_to_string(SOURCES).map_or(true, |list| list.contains("tsc"))
     }

@@ -64,7 +64,7 @@ fn every_call_is_in_the_trace_at_its_unix_time() {
 
 #[test]
 fn a_trace_of_the_first_release_reads_the_same() {
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recorder/data/every_call.pftrace");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/recorder/data/every_call.pftrace");
     assert_shows_every_call(&or_skip!(Trace::read(path)));
 }
 

@@ -36,7 +36,7 @@ impl Trace {
     #[track_caller]
     pub fn read(path: impl AsRef<Path>) -> Option<Self> {
         type Row = (String, String, String, u64, serde_json::Value, Vec<String>);
-        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/recorder/decode.py");
+        let script = concat!(env!("CARGO_MANIFEST_DIR"), "/recorder/decode.py");
         let decoder = Program::new("python3").env("PYTHONPATH", tool("perfetto")?);
         let decoded = decoder.arg(script).arg(path.as_ref()).run().succeeded();
         let track = |(kind, name, process, pid, rows): (_, _, _, _, Vec<Row>)| {

@@ -1,0 +1,1 @@
+//! Programs that are signalled, or that end in odd ways.

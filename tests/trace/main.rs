@@ -1,0 +1,1 @@
+//! Programs for the Perfetto trace and the output files.
