@@ -6,6 +6,7 @@ pub mod clock;
 mod internal;
 mod names;
 pub mod os;
+pub mod output;
 mod rank;
 pub mod settings;
 mod wait;

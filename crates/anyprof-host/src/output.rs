@@ -4,27 +4,26 @@ use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 
-use anyprof_host::{Rank, clock, os, warn};
-use anyprof_report::Report;
+use crate::{os, rank, warn};
 
-/// On the clock of [`clock::elapsed_ns`].
-static WRITING_UNTIL_NS: AtomicU64 = AtomicU64::new(0);
-
-/// Whether an output is being written, or was within the last second. A thread that stays inside
-/// the recorder meanwhile is waiting for the disk, and not stuck.
-pub fn is_writing() -> bool {
-    clock::elapsed_ns() < WRITING_UNTIL_NS.load(Relaxed)
+/// This machine's name.
+pub fn host() -> String {
+    cfg_select! {
+        unix => {
+            let mut name = [0u8; 256];
+            // SAFETY: it writes at most as many bytes as it is told, which leaves the last one 0.
+            unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len() - 1) };
+            let name = std::ffi::CStr::from_bytes_until_nul(&name).unwrap_or_default();
+            name.to_string_lossy().into_owned()
+        }
+        _ => std::env::var("COMPUTERNAME").unwrap_or_default(),
+    }
 }
 
-pub(crate) fn host() -> String {
-    gethostname::gethostname().to_string_lossy().into_owned()
-}
-
-pub(crate) fn program() -> String {
+/// The name of this program's file.
+pub fn program() -> String {
     let path = std::env::current_exe().unwrap_or_default();
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
@@ -77,10 +76,11 @@ pub(crate) struct Claim {
 
 impl Claim {
     /// Opens the file for `pattern`, or says in one line why it cannot.
-    pub fn new(what: &str, pattern: &str, rank: Option<Rank>, as_draft: bool) -> Option<Self> {
+    pub fn new(what: &str, pattern: &str, as_draft: bool) -> Option<Self> {
+        let rank = rank();
         let (path, has_rank) = expand(pattern, rank.map_or(0, |rank| rank.index));
         let rank_tag =
-            rank.filter(|rank| !rank.alone && !has_rank).map(|rank| format!("r{}", rank.index));
+            rank.filter(|_| !has_rank).map(|rank| format!("r{}", rank.index));
         let claim = Self::first_free(&path, rank_tag, as_draft);
         claim.inspect_err(|error| warn_unwritable(what, &path, error)).ok()
     }
@@ -140,10 +140,7 @@ impl Claim {
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<()> {
-        WRITING_UNTIL_NS.store(u64::MAX, Relaxed);
-        let written = (&self.file).write_all(bytes);
-        WRITING_UNTIL_NS.store(clock::elapsed_ns() + 1_000_000_000, Relaxed);
-        written
+        os::without_write_signals(|| (&self.file).write_all(bytes))
     }
 
     /// The kernel's own stamp lags by milliseconds, which could make the file look like an old one.
@@ -159,16 +156,25 @@ pub(crate) fn warn_unwritable(what: &str, path: &Path, error: &io::Error) {
 }
 
 /// The file for `ANYPROF_REPORT`. Readers see the old report or the whole new one.
-pub(crate) struct ReportFile(Claim);
+pub struct ReportFile(Claim);
 
 impl ReportFile {
-    pub fn claim(pattern: &str, rank: Option<Rank>) -> Option<Self> {
-        Claim::new("report", pattern, rank, true).map(Self)
+    /// Reserves the file for `pattern`, or says in one line why it cannot.
+    pub fn claim(pattern: &str) -> Option<Self> {
+        Claim::new("report", pattern, true).map(Self)
     }
 
-    pub fn save(&self, report: &Report) {
+    /// Saves the report so far. A pipe or a stream gets only the last one.
+    pub fn save_draft(&self, json: &str) {
+        let Self(Claim { path, draft: Some(draft), .. }) = self else { return };
+        let next = draft.with_extension("next");
+        let _ = fs::write(&next, json).and_then(|()| fs::rename(&next, path));
+    }
+
+    /// Saves the last report.
+    pub fn save(&self, json: &str) {
         let Self(claim @ Claim { path, file, draft }) = self;
-        let saved = claim.write(report.to_json().as_bytes()).and_then(|()| {
+        let saved = claim.write(json.as_bytes()).and_then(|()| {
             claim.stamp();
             draft
                 .as_ref()
