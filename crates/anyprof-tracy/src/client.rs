@@ -110,11 +110,11 @@ impl Source {
 
 /// An open zone. Calls on one from an earlier connection do nothing.
 #[derive(Clone, Copy)]
-pub(crate) struct Zone(sys::___tracy_c_zone_context);
+pub struct Zone(sys::___tracy_c_zone_context);
 
 impl Zone {
     #[inline(always)]
-    pub fn begin(source: &'static Source, callstack: u8) -> Self {
+    pub(crate) fn begin(source: &'static Source, callstack: u8) -> Self {
         // SAFETY: see the module. The facade keeps `callstack` within Tracy's limit.
         Self(unsafe {
             match callstack {
@@ -125,31 +125,31 @@ impl Zone {
     }
 
     #[inline(always)]
-    pub fn end(self) {
+    pub(crate) fn end(self) {
         // SAFETY: see the module.
         unsafe { sys::___tracy_emit_zone_end(self.0) }
     }
 
     #[inline]
-    pub fn rename(self, name: &str) {
+    pub(crate) fn rename(self, name: &str) {
         // SAFETY: see the module. The text is copied.
         unsafe { sys::___tracy_emit_zone_name(self.0, name.as_ptr().cast(), name.len()) }
     }
 
     #[inline]
-    pub fn recolor(self, color: Color) {
+    pub(crate) fn recolor(self, color: Color) {
         // SAFETY: see the module.
         unsafe { sys::___tracy_emit_zone_color(self.0, rgb(Some(color))) }
     }
 
     #[inline]
-    pub fn add_text(self, text: &str) {
+    pub(crate) fn add_text(self, text: &str) {
         // SAFETY: see the module. The text is copied.
         unsafe { sys::___tracy_emit_zone_text(self.0, text.as_ptr().cast(), text.len()) }
     }
 
     #[inline]
-    pub fn add_value(self, value: u64) {
+    pub(crate) fn add_value(self, value: u64) {
         // SAFETY: see the module.
         unsafe { sys::___tracy_emit_zone_value(self.0, value) }
     }

@@ -4,9 +4,10 @@ use std::ptr;
 use std::sync::Mutex;
 
 use anyprof_core::GpuEvent;
-use anyprof_host::{clock, grown_to, lock, warn_once};
+use anyprof_host::{PerName, clock, grown_to, lock, warn_once};
 use tracy_client_sys as sys;
 
+use crate::client::Source;
 use crate::{backlog, link, names};
 
 /// Other users of Tracy count contexts up from 0, so ours count down from here.
@@ -62,7 +63,9 @@ pub(crate) fn send(event: &GpuEvent<'_>) {
         }
         match &event.begins {
             Some(span) => {
-                let srcloc = ptr::from_ref(names::location(span).source).expose_provenance() as u64;
+                static SOURCES: PerName<&Source> = PerName::new();
+                let source = SOURCES.get_or_init(span.site, |_| names::location(span).source);
+                let srcloc = ptr::from_ref(*source).expose_provenance() as u64;
                 let begin = sys::___tracy_gpu_zone_begin_data { srcloc, queryId: 0, context };
                 sys::___tracy_emit_gpu_zone_begin_serial(begin);
             }

@@ -12,127 +12,178 @@ mod names;
 mod platform;
 mod probe;
 mod relay;
+mod settings;
 
 use std::sync::atomic::Ordering::{AcqRel, Release};
 
 use anyprof_core::{
-    Color, Event, Flush, GpuEvent, Kind, Memory, Profiler, RangeId, Site, Span, Thread,
-    ThreadFlush, Value,
+    Control, End, Event, Flush, Gpu, Kind, Memory, Note, Now, OpenZone, ProcessEvent, Profiler,
+    RangeId, Site, Span, Thread, Token, Value,
 };
 
 use crate::backlog::{ITEM_BYTES, Meter};
-pub use crate::link::{after_fork_in_child, before_fork, start};
-use crate::names::Location;
+use crate::names::SiteNames;
 
 /// The token of a range that is shown as a frame. Section ids have only 32 bits.
-const FRAME_TOKEN: u64 = u64::MAX;
+const FRAME_TOKEN: Token = Token(u64::MAX, 0);
 
-/// The backend. It may be called only once [`start`] has reported it attached.
+/// The backend.
 #[derive(Debug)]
 pub struct Tracy;
 
 /// What the backend keeps for each thread.
 #[derive(Default)]
 pub struct TracyThread {
-    zones: Vec<client::Zone>,
     meter: Meter,
+    name: Option<String>,
+    is_introduced: bool,
 }
 
 impl TracyThread {
-    #[inline(always)]
-    fn begin(&mut self, location: &Location, callstack: u8, name: Option<&str>) -> client::Zone {
-        let zone = client::Zone::begin(location.source, callstack);
-        self.zones.push(zone);
-        if let Some(name) = name {
-            zone.rename(name);
+    fn count(&mut self, bytes: usize) {
+        if !std::mem::replace(&mut self.is_introduced, true) {
+            anyprof_host::as_internal(|| client::introduce_thread(self.name.as_deref()));
         }
-        self.meter.add(location.zone_bytes + name.map_or(0, |name| ITEM_BYTES + name.len()));
-        zone
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn begin_in_full(&mut self, site: &'static Site, name: Option<&str>, color: Option<Color>) {
-        let location = names::location(&Span { site, formatted_name: name, color });
-        let zone = self.begin(location, site.callstack, name.or(location.stands_in_for));
-        if let Some(color) = color.filter(|_| color != location.color) {
-            zone.recolor(color);
-            self.meter.add(ITEM_BYTES);
-        }
-    }
-
-    #[inline]
-    fn add_text(&mut self, text: &str) {
-        if let Some(zone) = self.zones.last() {
-            zone.add_text(text);
-            self.meter.add_text(text);
-        }
+        self.meter.add(bytes);
     }
 }
 
-impl Profiler<TracyThread> for Tracy {
-    #[inline(always)]
-    fn zone_begin(&self, Thread { state, .. }: &mut Thread<TracyThread>, span: &Span<'_>) {
-        match names::plain_location(span.site, span.color) {
-            Some(location) => _ = state.begin(location, 0, span.formatted_name),
-            None => state.begin_in_full(span.site, span.formatted_name, span.color),
-        }
+impl Profiler for Tracy {
+    type Site = SiteNames;
+    type Thread = TracyThread;
+    type Buffer = ();
+    type Zone = Option<client::Zone>;
+
+    const WANTS_GPU_TIMES: bool = true;
+
+    fn start(&self, control: Control) -> bool {
+        link::start(&settings::Settings::read(), control)
     }
 
-    #[inline(always)]
-    fn zone_end(&self, thread: &mut Thread<TracyThread>, _: &'static Site) {
-        if let Some(zone) = thread.state.zones.pop() {
+    fn register_site(&self, site: &'static Site) -> SiteNames {
+        SiteNames::new(site)
+    }
+
+    fn thread_begin(&self, thread: &mut Thread<Self>, name: Option<&str>) {
+        thread.state.name = name.map(str::to_owned);
+    }
+
+    fn thread_renamed(&self, thread: &mut Thread<Self>, name: &str) {
+        (thread.state.name, thread.state.is_introduced) = (Some(name.to_owned()), false);
+    }
+
+    fn zone_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static SiteNames,
+        span: &Span<'_>,
+        _: &Now,
+    ) -> Self::Zone {
+        let location = site.location(span);
+        let name = span.formatted_name.or(location.stands_in_for);
+        thread.state.count(location.zone_bytes + name.map_or(0, str::len));
+        let zone = client::Zone::begin(location.source, span.site.callstack);
+        if let Some(name) = name {
+            zone.rename(name);
+        }
+        if let Some(color) = span.color.filter(|_| span.color != location.color) {
+            zone.recolor(color);
+        }
+        Some(zone)
+    }
+
+    fn zone_end(
+        &self,
+        _: &mut Thread<Self>,
+        _: &'static SiteNames,
+        zone: Self::Zone,
+        _: End,
+        _: &Now,
+    ) {
+        if let Some(zone) = zone {
             zone.end();
         }
     }
 
-    fn range_begin(&self, thread: &mut Thread<TracyThread>, _: RangeId, span: &Span<'_>) -> u64 {
-        thread.state.meter.add(ITEM_BYTES);
-        thread.state.meter.add_text(span.name());
+    fn zone_note(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &'static SiteNames,
+        zone: &mut Self::Zone,
+        note: Note<'_>,
+        _: &Now,
+    ) {
+        let Some(zone) = *zone else { return };
+        thread.state.count(ITEM_BYTES);
+        match note {
+            Note::Text(text) => {
+                zone.add_text(text);
+                thread.state.meter.add_text(text);
+            }
+            Note::Value(Value::Uint(number)) => zone.add_value(number),
+            Note::Value(Value::Int(number @ 0..)) => zone.add_value(number as u64),
+            Note::Value(value) => anyprof_host::as_internal(|| zone.add_text(&value.to_string())),
+            _ => {}
+        }
+    }
+
+    fn range_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static SiteNames,
+        _: RangeId,
+        span: &Span<'_>,
+        _: &Now,
+    ) -> Token {
+        thread.state.count(2 * ITEM_BYTES + span.name().len());
         // The frames of one series must not overlap, so one that would becomes a section.
         if span.site.kind == Kind::FrameRange {
-            let series = names::frame_range(span.site);
+            let series = site.frame_range();
             if !series.is_open.swap(true, AcqRel) {
                 client::frame_start(series.name);
                 return FRAME_TOKEN;
             }
         }
-        client::section_enter(span.name()).into()
+        Token(client::section_enter(span.name()).into(), 0)
     }
 
-    fn range_end(&self, _: &mut Thread<TracyThread>, _: RangeId, site: &'static Site, token: u64) {
+    fn range_end(
+        &self,
+        _: &mut Thread<Self>,
+        site: &'static SiteNames,
+        token: Token,
+        _: End,
+        _: &Now,
+    ) {
         if token == FRAME_TOKEN {
-            let series = names::frame_range(site);
+            let series = site.frame_range();
             client::frame_end(series.name);
             series.is_open.store(false, Release);
         } else {
-            client::section_leave(token as u32);
+            client::section_leave(token.0 as u32);
         }
     }
 
-    #[inline(always)]
-    fn event(&self, Thread { state, .. }: &mut Thread<TracyThread>, event: Event<'_>) {
+    fn event(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static SiteNames,
+        event: Event<'_>,
+        _: &Now,
+    ) {
+        thread.state.count(ITEM_BYTES);
         match event {
-            Event::Text(text) => state.add_text(text),
-            Event::Value(value) => match (state.zones.last(), value) {
-                (Some(zone), Value::Uint(number)) => zone.add_value(number),
-                (Some(zone), Value::Int(number @ 0..)) => zone.add_value(number as u64),
-                // Tracy's zone values are unsigned integers.
-                _ => state.add_text(&value.to_string()),
-            },
             Event::Log { level, color, text, .. } => {
                 client::message(level, color, text);
-                return state.meter.add_text(text);
+                thread.state.meter.add_text(text);
             }
-            Event::Plot { site, value, color } => client::plot(names::plot(site, color), value),
-            Event::Frame(site) => client::frame_mark(names::frame(site)),
-            Event::ThreadName(name) => client::introduce_thread(name),
+            Event::Plot { value, color, .. } => client::plot(site.plot(color), value),
+            Event::Frame { .. } => client::frame_mark(site.frame()),
             _ => {}
         }
-        state.meter.add(ITEM_BYTES);
     }
 
-    fn memory(&self, thread: Option<&mut Thread<TracyThread>>, memory: Memory) {
+    fn memory(&self, thread: Option<&mut Thread<Self>>, memory: Memory) {
         match memory {
             Memory::Alloc { address, bytes } => {
                 // The free of this address may have been missed, in a pause for instance. The
@@ -141,6 +192,7 @@ impl Profiler<TracyThread> for Tracy {
                 client::alloc(address, bytes);
             }
             Memory::Free { address } => client::free(address),
+            _ => {}
         }
         match thread {
             Some(thread) => thread.state.meter.add(2 * ITEM_BYTES),
@@ -148,21 +200,27 @@ impl Profiler<TracyThread> for Tracy {
         }
     }
 
-    fn gpu(&self, event: &GpuEvent<'_>) {
-        gpu::send(event);
+    fn gpu(&self, gpu: Gpu<'_>) {
+        if let Gpu::Reached(event) = gpu {
+            gpu::send(event);
+        }
     }
 
-    fn flush_thread(&self, thread: &mut Thread<TracyThread>, cause: ThreadFlush) {
-        thread.state.meter.settle();
-        if cause == ThreadFlush::ProcessExit && !thread.state.zones.is_empty() {
+    fn process(&self, event: ProcessEvent) {
+        match event {
+            ProcessEvent::BeforeFork => link::before_fork(),
+            ProcessEvent::InForkedChild => link::after_fork_in_child(),
+            _ => {}
+        }
+    }
+
+    fn thread_abandoned(&self, _: Thread<Self>, open: &[OpenZone<Self>]) {
+        if !open.is_empty() {
             link::note_unfinished_zone();
         }
     }
 
     fn flush(&self, cause: Flush) {
-        match cause {
-            Flush::Requested => link::flush(),
-            Flush::Exit => link::finish(),
-        }
+        if cause.is_last() { link::finish() } else { link::flush() }
     }
 }

@@ -9,12 +9,14 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyprof_host::{Facade, Settings, spawn, wait_until, warn, warn_once};
+use anyprof_core::Control;
+use anyprof_host::{spawn, wait_until, warn, warn_once};
 use socket2::{SockAddr, Socket};
 use tracy_client::Client;
 
 use crate::platform::{self, NotInherited};
 use crate::relay::{self, PATIENCE};
+use crate::settings::Settings;
 use crate::{backlog, client};
 
 const DEFAULT_PORT: u16 = 8086;
@@ -60,9 +62,9 @@ pub(crate) fn connection() -> Option<u32> {
     Some(LINK.connection.load(SeqCst)).filter(|count| count % 2 == 1)
 }
 
-pub(crate) fn set_connected(facade: Facade, connected: bool) {
+pub(crate) fn set_connected(control: Control, connected: bool) {
     if connected != connection().is_some() {
-        (facade.set_attached)(connected);
+        control.set_attached(connected);
         LINK.connection.fetch_add(1, SeqCst);
     }
 }
@@ -72,44 +74,44 @@ pub(crate) fn note_unfinished_zone() {
 }
 
 /// Starts listening, gives a waiting viewer time to connect, and tells whether one ever could.
-pub fn start(settings: &Settings, facade: Facade) -> bool {
-    if settings.tracy_sampling && !cfg!(feature = "sampling") {
+pub(crate) fn start(settings: &Settings, control: Control) -> bool {
+    if settings.sampling && !cfg!(feature = "sampling") {
         warn(format_args!(
             "ANYPROF_TRACY_SAMPLING needs a build with the feature `tracy-sampling`"
         ));
     }
     let runs = if Client::is_running() {
-        watch_directly(facade)
+        watch_directly(control)
     } else {
-        listen(settings, facade)
+        listen(settings, control)
             .inspect_err(|error| warn(format_args!("no Tracy viewer can connect: {error}")))
             .unwrap_or(false)
     };
     if runs {
-        wait_until(settings.tracy_wait.max(GRACE), || connection().is_some());
+        wait_until(settings.wait.max(GRACE), || connection().is_some());
         wait_until(LONGEST_START, || connection().is_some() || !LINK.has_caller.load(SeqCst));
     }
     runs
 }
 
-fn watch_directly(facade: Facade) -> bool {
+fn watch_directly(control: Control) -> bool {
     LINK.is_direct.store(true, SeqCst);
     platform::wait_for_kernel_symbols();
     spawn("anyprof-tracy", move || {
         loop {
-            set_connected(facade, Client::is_connected());
+            set_connected(control, Client::is_connected());
             sleep(Duration::from_millis(5));
         }
     })
 }
 
 fn bind(settings: &Settings) -> io::Result<TcpListener> {
-    let base = settings.tracy_port.map_or(DEFAULT_PORT, NonZeroU16::get);
-    let rank = settings.rank.filter(|rank| !rank.alone);
+    let base = settings.port.map_or(DEFAULT_PORT, NonZeroU16::get);
+    let rank = anyprof_host::rank();
     let first = base + rank.map_or(0, |rank| rank.index % (65_536 - u32::from(base))) as u16;
-    let is_chosen = rank.is_some() || settings.tracy_port.is_some();
+    let is_chosen = rank.is_some() || settings.port.is_some();
     let last = if is_chosen { first } else { first + PORTS_TRIED - 1 };
-    let host = settings.tracy_listen;
+    let host = settings.listen;
     let addresses: Vec<_> = (first..=last).map(|port| SocketAddr::new(host, port)).collect();
     TcpListener::bind(&addresses[..]).map_err(|error| {
         let ports =
@@ -119,11 +121,11 @@ fn bind(settings: &Settings) -> io::Result<TcpListener> {
     })
 }
 
-fn listen(settings: &Settings, facade: Facade) -> io::Result<bool> {
+fn listen(settings: &Settings, control: Control) -> io::Result<bool> {
     let listener = Socket::from(bind(settings)?);
     let (private, client_address) = platform::private_listener()?;
     client::listen_on(private);
-    let sampling = settings.tracy_sampling;
+    let sampling = settings.sampling;
     Ok(spawn("anyprof-tracy", move || {
         LISTENER.set(Some(&listener));
         loop {
@@ -135,7 +137,7 @@ fn listen(settings: &Settings, facade: Facade) -> io::Result<bool> {
             let viewer = Arc::new(viewer);
             VIEWER.set(Some(&viewer));
             // An error here only means that the viewer has gone.
-            let _ = serve(&viewer, &client_address, sampling, facade);
+            let _ = serve(&viewer, &client_address, sampling, control);
             VIEWER.set(None);
             LINK.has_caller.store(false, SeqCst);
         }
@@ -146,7 +148,7 @@ fn serve(
     viewer: &Arc<Socket>,
     client: &SockAddr,
     sampling: bool,
-    facade: Facade,
+    control: Control,
 ) -> io::Result<()> {
     let mut hello = [0; 12];
     viewer.set_read_timeout(Some(Duration::from_secs(1)))?;
@@ -166,7 +168,7 @@ fn serve(
     client::start(sampling);
     platform::wait_for_kernel_symbols();
     LINK.is_starting.store(false, SeqCst);
-    relay::run(viewer, client, &hello, facade)
+    relay::run(viewer, client, &hello, control)
 }
 
 /// Waits until the viewer has had the events so far, and the two rounds of questions about names.

@@ -1,12 +1,12 @@
 //! What Tracy knows by address: one location for each site, and one string for each series.
 
 use std::ffi::CStr;
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::{LazyLock, OnceLock};
 
 use anyprof_core::{Color, Site, Span, Unit};
-use anyprof_host::{PerName, PerSite};
+use anyprof_host::{PerName, as_internal};
 
 use crate::backlog::ITEM_BYTES;
 use crate::client::{self, Source};
@@ -22,61 +22,19 @@ pub(crate) struct Location {
     pub stands_in_for: Option<&'static str>,
     /// What each zone adds to the queue.
     pub zone_bytes: usize,
-    /// Whether it has a source of its own and asks for no call stack.
-    is_plain: bool,
 }
 
-static LOCATIONS: PerSite<Location> = PerSite::new();
-
-/// The site's location, if it has been made and a zone of this colour needs nothing more.
-#[inline(always)]
-pub(crate) fn plain_location(site: &Site, color: Option<Color>) -> Option<&'static Location> {
-    LOCATIONS.get(site.id).filter(|location| location.is_plain && location.color == color)
-}
-
-#[inline(always)]
-pub(crate) fn location(&Span { site, color, .. }: &Span<'_>) -> &'static Location {
+pub(crate) fn location(&Span { site, color, .. }: &Span<'_>) -> Location {
     static COUNT: AtomicU32 = AtomicU32::new(0);
     static SHARED: LazyLock<&Source> =
         LazyLock::new(|| Source::leak("more zones", "", "", 0, None));
-
-    LOCATIONS.get_or_init(site, move || {
-        let callstack_bytes =
-            if site.callstack > 0 { ITEM_BYTES + 8 * usize::from(site.callstack) } else { 0 };
-        let zone_bytes = 2 * ITEM_BYTES + callstack_bytes;
-        if COUNT.fetch_add(1, Relaxed) < MOST_LOCATIONS {
-            let source = Source::leak(site.name, site.function, site.file, site.line, color);
-            Location {
-                source,
-                color,
-                stands_in_for: None,
-                zone_bytes,
-                is_plain: site.callstack == 0,
-            }
-        } else {
-            let stands_in_for = Some(site.name);
-            Location { source: *SHARED, color: None, stands_in_for, zone_bytes, is_plain: false }
-        }
-    })
-}
-
-#[inline(always)]
-pub(crate) fn plot(site: &'static Site, color: Option<Color>) -> &'static CStr {
-    static NAMES: PerName<&CStr> = PerName::new();
-    static BY_SITE: PerSite<&CStr> = PerSite::new();
-    BY_SITE.get_or_init(site, move || {
-        let name = *NAMES.get_or_init(site, |_| client::lasting(site.name));
-        if site.unit != Unit::Number || site.step || color.is_some() {
-            client::configure_plot(name, site.unit, site.step, color);
-        }
-        name
-    })
-}
-
-/// `None` for the main series.
-pub(crate) fn frame(site: &Site) -> Option<&'static CStr> {
-    static NAMES: PerName<Option<&CStr>> = PerName::new();
-    *NAMES.get_or_init(site, |_| (site.name != "frame").then(|| client::lasting(site.name)))
+    let zone_bytes = 2 * ITEM_BYTES + 8 * usize::from(site.callstack);
+    if COUNT.fetch_add(1, Relaxed) < MOST_LOCATIONS {
+        let source = Source::leak(site.name, site.function, site.file, site.line, color);
+        Location { source, color, stands_in_for: None, zone_bytes }
+    } else {
+        Location { source: *SHARED, color: None, stands_in_for: Some(site.name), zone_bytes }
+    }
 }
 
 pub(crate) struct FrameRanges {
@@ -84,11 +42,55 @@ pub(crate) struct FrameRanges {
     pub is_open: AtomicBool,
 }
 
-/// Kept apart from [`frame`], since Tracy cannot mix both kinds at one address.
-pub(crate) fn frame_range(site: &Site) -> &'static FrameRanges {
-    static SERIES: PerName<FrameRanges> = PerName::new();
-    SERIES.get_or_init(site, |_| FrameRanges {
-        name: client::lasting(site.name),
-        is_open: false.into(),
-    })
+/// What the backend keeps for each site.
+pub struct SiteNames {
+    site: &'static Site,
+    location: OnceLock<Location>,
+    series: OnceLock<&'static CStr>,
+}
+
+impl SiteNames {
+    pub(crate) fn new(site: &'static Site) -> Self {
+        Self { site, location: OnceLock::new(), series: OnceLock::new() }
+    }
+
+    pub(crate) fn location(&self, span: &Span<'_>) -> &Location {
+        self.location.get_or_init(|| as_internal(|| location(span)))
+    }
+
+    fn series(&self, configure: impl FnOnce(&'static CStr)) -> &'static CStr {
+        static NAMES: PerName<&CStr> = PerName::new();
+        self.series.get_or_init(|| {
+            as_internal(|| {
+                let name = *NAMES.get_or_init(self.site, |_| client::lasting(self.site.name));
+                configure(name);
+                name
+            })
+        })
+    }
+
+    pub(crate) fn plot(&self, color: Option<Color>) -> &'static CStr {
+        let Site { unit, step, .. } = *self.site;
+        self.series(|name| {
+            if unit != Unit::Number || step || color.is_some() {
+                client::configure_plot(name, unit, step, color);
+            }
+        })
+    }
+
+    /// `None` for the main series.
+    pub(crate) fn frame(&self) -> Option<&'static CStr> {
+        (self.site.name != "frame").then(|| self.series(|_| {}))
+    }
+
+    /// Kept apart from [`Self::frame`], since Tracy cannot mix both kinds at one address.
+    pub(crate) fn frame_range(&self) -> &'static FrameRanges {
+        static SERIES: PerName<FrameRanges> = PerName::new();
+        as_internal(|| {
+            SERIES.get_or_init(self.site, |_| FrameRanges {
+                name: client::lasting(self.site.name),
+                is_open: false.into(),
+            })
+        })
+    }
 }

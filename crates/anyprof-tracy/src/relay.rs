@@ -7,8 +7,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, Instant};
 
-use anyprof_core::Level;
-use anyprof_host::{Facade, clock, spawn, warn};
+use anyprof_core::{Control, Level};
+use anyprof_host::{clock, spawn, warn};
 use socket2::{SockAddr, Socket, Type};
 
 use crate::link::{self, LINK};
@@ -50,7 +50,7 @@ impl Traffic {
 }
 
 struct Session {
-    facade: Facade,
+    control: Control,
     traffic: Arc<Traffic>,
     paused_at: Option<Instant>,
     /// Once the client is shutting down: when to stop, even if other users of Tracy keep it busy.
@@ -62,7 +62,7 @@ pub(crate) fn run(
     viewer: &Arc<Socket>,
     address: &SockAddr,
     hello: &[u8],
-    facade: Facade,
+    control: Control,
 ) -> io::Result<()> {
     let mut client = Socket::new(address.domain(), Type::STREAM, None)?;
     client.connect(address)?;
@@ -76,21 +76,21 @@ pub(crate) fn run(
     let traffic = Arc::new(Traffic::default());
     let (from, to, shared) = (Arc::clone(viewer), client.try_clone()?, Arc::clone(&traffic));
     let mut session =
-        Session { facade, traffic, paused_at: None, deadline: None, prober: Prober::default() };
+        Session { control, traffic, paused_at: None, deadline: None, prober: Prober::default() };
     backlog::clear();
     let result = match spawn("anyprof-queries", move || pass_queries(&from, to, &shared)) {
         true => session.pass_events(&client, viewer),
         false => Ok(()),
     };
     let _ = viewer.shutdown(Shutdown::Both);
-    link::set_connected(facade, false);
+    link::set_connected(control, false);
 
     if session.deadline.is_some() {
         // `begin_shutdown` needs this to stay open.
         std::mem::forget(client);
     } else {
         // No event of this connection may be half sent when the next one begins.
-        (facade.flush_threads)();
+        control.collect();
         let _ = client.shutdown(Shutdown::Both);
     }
     result
@@ -134,7 +134,7 @@ impl Session {
             }
             if !unsent.is_empty() {
                 // The client's first bytes are its welcome, and from then on it takes events.
-                link::set_connected(self.facade, true);
+                link::set_connected(self.control, true);
                 let sent = or_zero(viewer.write(&buffer[unsent.clone()]))?;
                 unsent.start += sent;
                 self.traffic.round.note_sent(sent);
@@ -156,13 +156,13 @@ impl Session {
                 None,
                 &format!("anyprof: recording resumes after a gap of {gap:.1?}"),
             );
-            (self.facade.set_attached)(true);
+            self.control.set_attached(true);
         }
     }
 
     fn goes_on(&mut self) -> bool {
         if self.paused_at.is_none() && backlog::bytes() > backlog::LIMIT_BYTES {
-            (self.facade.set_attached)(false);
+            self.control.set_attached(false);
             self.paused_at = Some(Instant::now());
             let behind = backlog::LIMIT_BYTES >> 20;
             let notice = format!(
