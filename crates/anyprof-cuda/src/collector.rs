@@ -74,7 +74,7 @@ impl<D: Driver, T: Copy> Collector<D, T> {
         let progress = grown_to(&mut self.progress, track.id as usize);
         progress.waiting.append(&mut lock(&track.queue).pending);
         let outcome = progress.read_complete(driver, anchor, track.context);
-        progress.deliver_read(GpuTrack { id: track.id, name: &track.name }, deliver);
+        progress.deliver_read(GpuTrack::new(track.id, &track.name), deliver);
 
         let mut queue = lock(&track.queue);
         let is_destroyed = !progress.waiting.is_empty() && !driver.exists(track.context);
@@ -142,7 +142,7 @@ impl<D: Driver, T: Copy> Progress<D, T> {
             self.depth = if begins.is_some() { self.depth + 1 } else { self.depth - 1 };
             self.spent.extend(event);
             let begins = begins.as_ref().map(Begin::span);
-            deliver(tag, &GpuEvent { track, time: self.latest.cpu, begins });
+            deliver(tag, &GpuEvent::new(track, self.latest.cpu, begins));
         }
     }
 }

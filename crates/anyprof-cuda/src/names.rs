@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
+use anyprof_core::Stream;
 use anyprof_host::lock;
 
 /// The names that the program has given to streams and devices.
@@ -18,8 +19,8 @@ impl Names {
     }
 
     /// Names a stream. With its `id`, the name does not pass to a later stream at the same address.
-    pub fn name_stream(&self, stream: usize, id: Option<u64>, name: String) {
-        lock(&self.streams).insert(stream, (id, name));
+    pub fn name_stream(&self, stream: Stream<'_>, id: Option<u64>, name: String) {
+        lock(&self.streams).insert(stream.as_raw().addr(), (id, name));
     }
 
     /// Names a device.

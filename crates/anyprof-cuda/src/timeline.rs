@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyprof_core::{GpuEvent, Span};
+use anyprof_core::{GpuEvent, Span, Stream};
 use anyprof_host::{lock, wait_until, warn_once};
 
 use crate::collector::Collector;
@@ -47,14 +47,22 @@ impl<D: Driver, T: Copy> Timeline<D, T> {
     }
 
     /// The id for [`Names::name_stream`], if there is one and it is safe to ask for.
-    pub fn stream_id(&self, stream: usize) -> Option<u64> {
+    pub fn stream_id(&self, stream: Stream<'_>) -> Option<u64> {
+        let stream = stream.as_raw().expose_provenance();
         let can_ask = !is_default(stream) && !self.driver.is_capturing(stream).ok()?;
         can_ask.then(|| self.driver.stream_id(stream).ok())?
     }
 
     /// Starts a zone on `stream`, and tells whether the GPU times it. Either way, the call must be
     /// matched by one of [`end`](Self::end).
-    pub fn begin(&self, thread: &mut Tracks<D, T>, stream: usize, span: &Span<'_>, tag: T) -> bool {
+    pub fn begin(
+        &self,
+        thread: &mut Tracks<D, T>,
+        stream: Stream<'_>,
+        span: &Span<'_>,
+        tag: T,
+    ) -> bool {
+        let stream = stream.as_raw().expose_provenance();
         let mut begin = || -> Result<_, D::Error> {
             // An event recorded now would become a node of the program's graph.
             if self.driver.is_capturing(stream)? {

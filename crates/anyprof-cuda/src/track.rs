@@ -19,7 +19,9 @@ pub(crate) struct Begin {
 
 impl Begin {
     pub fn span(&self) -> Span<'_> {
-        Span { site: self.site, formatted_name: self.formatted_name.as_deref(), color: self.color }
+        let mut span = Span::new(self.site);
+        (span.formatted_name, span.color) = (self.formatted_name.as_deref(), self.color);
+        span
     }
 }
 

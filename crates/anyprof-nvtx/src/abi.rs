@@ -1,8 +1,8 @@
-//! The parts of NVTX's counter and payload extensions that nvtx-sys does not bind.
+//! The parts of NVTX that nvtx-sys does not bind: mostly the counter and payload extensions.
 //!
 //! Each item carries its C name, and a test compiles those against the headers in nvtx-sys.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 
 macro_rules! declare {
     (
@@ -36,6 +36,10 @@ macro_rules! declare {
 }
 
 declare! {
+    const SUCCESS: c_int = 0, NVTX_SUCCESS;
+    const INIT_STATE_FRESH: c_uint = 0, NVTX_INIT_STATE_FRESH;
+    const EXTENSION_INITIALIZER: c_int = 2, NVTX_INJECTION_INITIALIZER_EXTENSION;
+
     const PAYLOAD_MODULE: u16 = 2, NVTX_EXT_PAYLOAD_MODULEID;
     const PAYLOAD_COMPATIBILITY: u16 = 0x0104, NVTX_EXT_PAYLOAD_COMPATID;
     const COUNTERS_MODULE: u16 = 4, NVTX_EXT_COUNTERS_MODULEID;
@@ -60,10 +64,12 @@ declare! {
     const ENTRY_TIMESTAMP: u64 = 2 << 10, NVTX_PAYLOAD_ENTRY_FLAG_TIMESTAMP;
     const ENTRY_BEGIN: u64 = 1 << 12, NVTX_PAYLOAD_ENTRY_FLAG_RANGE_BEGIN;
     const ENTRY_END: u64 = 2 << 12, NVTX_PAYLOAD_ENTRY_FLAG_RANGE_END;
+    const ENTRY_MARK: u64 = 3 << 12, NVTX_PAYLOAD_ENTRY_FLAG_MARK;
 
     const SCHEMA_STATIC: u64 = 1, NVTX_PAYLOAD_SCHEMA_TYPE_STATIC;
     const SCHEMA_PUSH_POP: u64 = 2 << 3, NVTX_PAYLOAD_SCHEMA_FLAG_RANGE_PUSHPOP;
     const SCHEMA_START_END: u64 = 3 << 3, NVTX_PAYLOAD_SCHEMA_FLAG_RANGE_STARTEND;
+    const SCHEMA_MARK: u64 = 4 << 3, NVTX_PAYLOAD_SCHEMA_FLAG_MARK;
     const HAS_TYPE: u64 = 1 << 2, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_TYPE;
     const HAS_FLAGS: u64 = 1 << 3, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_FLAGS;
     const HAS_ENTRIES: u64 = 1 << 4, NVTX_PAYLOAD_SCHEMA_ATTR_FIELD_ENTRIES;
@@ -129,7 +135,7 @@ declare! {
         semantics: *const Semantics, semantics;
         reserved: *const c_void, reserved;
     }
-    struct Schema, nvtxPayloadSchemaAttr_t {
+    struct SchemaAttributes, nvtxPayloadSchemaAttr_t {
         present: u64, fieldMask;
         name: *const c_char, name;
         kind: u64, type;
@@ -170,6 +176,19 @@ declare! {
     }
 }
 
+impl TimeSemantics {
+    /// Says that a timestamp is a reading of the CPU's time-stamp counter.
+    pub const TSC: Self = Self {
+        header: Semantics {
+            size: size_of::<Self>() as u32,
+            id: TIME_SEMANTICS,
+            version: TIME_SEMANTICS_VERSION,
+            next: std::ptr::null(),
+        },
+        clock: CLOCK_TSC,
+    };
+}
+
 const fn layout<T>() -> TypeLayout {
     TypeLayout { size: size_of::<T>() as u16, align: align_of::<T>() as u16 }
 }
@@ -177,7 +196,7 @@ const fn layout<T>() -> TypeLayout {
 /// The size of each C type, by its number. The tool needs it to read any schema.
 #[rustfmt::skip]
 pub(crate) static TYPE_TABLE: [TypeLayout; TYPE_COUNT] = {
-    use std::ffi::{c_int, c_long, c_longlong, c_short};
+    use std::ffi::{c_long, c_longlong, c_short};
     [
         TypeLayout { size: TYPE_COUNT as u16, align: size_of::<TypeLayout>() as u16 },
         layout::<c_char>(), layout::<c_char>(), layout::<c_short>(), layout::<c_short>(),

@@ -1,162 +1,185 @@
 //! The NVTX backend. Programs get it through anyprof's feature `nvtx`.
 //!
-//! A zone is either live, one call to the tool at each end, or batched: timed here and handed over
-//! with many others. `batch` decides which.
+//! An event reaches the tool in one of two ways. A *live* event is a call into the tool at the
+//! moment it happens, which costs over a hundred nanoseconds. A *batched* event is timed here, and
+//! handed over later with many others. The module `batch` decides which way each event takes.
 
 mod abi;
 mod batch;
 mod extension;
 mod live;
-mod names;
-
-use std::sync::OnceLock;
+mod sites;
+mod tool;
+mod warmth;
 
 use anyprof_core::{
-    Color, Event, Level, Profiler, RangeId, Site, Span, Thread, ThreadFlush, Value,
+    Color, Control, End, Event, Gpu, Level, Note, Now, OpenZone, Outcome, Profiler, RangeId, Site,
+    Span, Thread, Token,
 };
-use anyprof_host::{Facade, Settings};
+use anyprof_host::{as_internal, settings};
 
-use crate::batch::Batcher;
-use crate::extension::Extensions;
-use crate::live::{Attributes, Message};
-
-/// The variable through which a tool loads itself into the process.
-const INJECTION: &str = if cfg!(target_pointer_width = "64") {
-    "NVTX_INJECTION64_PATH"
-} else {
-    "NVTX_INJECTION32_PATH"
-};
-
-static EXTENSIONS: OnceLock<Extensions> = OnceLock::new();
-
-/// Attaches the backend if the process runs under an NVTX tool, and tells whether it does.
-pub fn start(settings: &Settings, facade: Facade) -> bool {
-    let Some(library) = std::env::var_os(INJECTION).filter(|path| !path.is_empty()) else {
-        return false;
-    };
-    live::initialize();
-    let extensions = EXTENSIONS.get_or_init(|| Extensions::load(&library));
-    if settings.nvtx_batch {
-        batch::enable(extensions);
-    }
-    (facade.set_attached)(true);
-    true
-}
-
-/// Names a CUDA stream, if a tool is attached.
-pub fn name_stream(stream: usize, name: &str) {
-    if EXTENSIONS.get().is_some() {
-        live::name_stream(stream, name);
-    }
-}
-
-/// Names a CUDA device, if a tool is attached.
-pub fn name_device(ordinal: u32, name: &str) {
-    if EXTENSIONS.get().is_some() {
-        live::name_device(ordinal, name);
-    }
-}
+pub use crate::batch::{NvtxThread, NvtxZone};
+pub use crate::sites::NvtxSite;
 
 /// The backend.
 #[derive(Debug)]
 pub struct Nvtx;
 
-/// What the backend keeps for each thread.
-#[derive(Default)]
-pub struct NvtxThread {
-    zones: Batcher,
-    /// Holds text while it gets its final NUL.
-    scratch: Vec<u8>,
-}
+impl Profiler for Nvtx {
+    type Site = NvtxSite;
+    type Thread = NvtxThread;
+    // The tool gives a batch to whichever thread submits it, so no other thread may take one.
+    type Buffer = ();
+    type Zone = NvtxZone;
 
-impl NvtxThread {
-    fn mark(
-        &mut self,
-        label: &names::Label,
-        text: &str,
-        color: Option<Color>,
-        value: Option<Value>,
+    fn start(&self, control: Control) -> bool {
+        if !tool::attach() {
+            return false;
+        }
+        extension::load();
+        if settings::switch("ANYPROF_NVTX_BATCH").unwrap_or(true) {
+            batch::enable();
+        }
+        control.set_attached(true);
+        true
+    }
+
+    fn register_site(&self, site: &'static Site) -> NvtxSite {
+        NvtxSite::register(site)
+    }
+
+    fn thread_begin(&self, thread: &mut Thread<Self>, name: Option<&str>) {
+        thread.state.start(thread.os_id);
+        if let Some(name) = name {
+            self.thread_renamed(thread, name);
+        }
+    }
+
+    fn thread_renamed(&self, thread: &mut Thread<Self>, name: &str) {
+        live::name_thread(thread.os_id, name);
+    }
+
+    #[inline(always)]
+    fn zone_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static NvtxSite,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> NvtxZone {
+        thread.state.begin_zone(site, span, now)
+    }
+
+    #[inline(always)]
+    fn zone_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static NvtxSite,
+        zone: NvtxZone,
+        _: End,
+        now: &Now,
     ) {
-        let message = Message::copy(text, &mut self.scratch);
-        label.domain.handle.mark(&Attributes::new(message, color, label.category, value));
+        thread.state.end_zone(site, zone, now);
     }
 
-    fn note(&mut self, text: &str, value: Option<Value>) {
-        if let Some(label) = self.zones.innermost() {
-            self.mark(label, text, None, value);
-        }
+    fn zone_note(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static NvtxSite,
+        _: &mut NvtxZone,
+        note: Note<'_>,
+        _: &Now,
+    ) {
+        let (text, value) = match note {
+            Note::Text(text) => (text, None),
+            Note::Value(value) => ("value", Some(value)),
+            Note::Amount(amount, value) => (amount.name, Some(value)),
+            _ => return,
+        };
+        thread.state.live_mark(site, Some(text), None, value);
     }
 
-    #[inline]
-    fn plot(&mut self, site: &'static Site, value: Value, color: Option<Color>) {
-        // One such sample would ruin the plot's scale. The facade has logged the first.
-        if !value.is_finite() {
-            return;
-        }
-        match names::counter(site, value) {
-            Some(counter) => self.zones.sample(counter, value),
-            None => mark_by_name(site, color, Some(value)),
-        }
+    fn range_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static NvtxSite,
+        _: RangeId,
+        span: &Span<'_>,
+        _: &Now,
+    ) -> Token {
+        Token(thread.state.begin_range(site, span), 0)
     }
-}
 
-fn mark_by_name(site: &'static Site, color: Option<Color>, value: Option<Value>) {
-    let label = names::label(site);
-    let message = Message::Registered(label.name);
-    label.domain.handle.mark(&Attributes::new(message, color, label.category, value));
-}
+    fn range_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static NvtxSite,
+        Token(id, _): Token,
+        end: End,
+        _: &Now,
+    ) {
+        as_internal(|| {
+            // A range's name cannot change, and this one must not pass for a quick success.
+            if end.outcome == Outcome::Cancelled {
+                let text = format!("{} (cancelled)", site.name);
+                thread.state.live_mark(site, Some(&text), None, None);
+            }
+            site.domain.handle.end(id);
+        });
+    }
 
-impl Profiler<NvtxThread> for Nvtx {
     #[inline(always)]
-    fn zone_begin(&self, Thread { state, .. }: &mut Thread<NvtxThread>, span: &Span<'_>) {
-        state.zones.begin(span, &mut state.scratch);
-    }
-
-    #[inline(always)]
-    fn zone_end(&self, thread: &mut Thread<NvtxThread>, _: &'static Site) {
-        thread.state.zones.end();
-    }
-
-    fn range_begin(&self, thread: &mut Thread<NvtxThread>, _: RangeId, span: &Span<'_>) -> u64 {
-        let label = names::label(span.site);
-        label.domain.handle.start(&label.attributes(span, &mut thread.state.scratch))
-    }
-
-    fn range_end(&self, _: &mut Thread<NvtxThread>, _: RangeId, site: &'static Site, token: u64) {
-        names::label(site).domain.handle.end(token);
-    }
-
-    #[inline(always)]
-    fn event(&self, Thread { state, os_id, .. }: &mut Thread<NvtxThread>, event: Event<'_>) {
+    fn event(
+        &self,
+        Thread { state, .. }: &mut Thread<Self>,
+        site: &'static NvtxSite,
+        event: Event<'_>,
+        now: &Now,
+    ) {
         match event {
-            Event::Text(text) => state.note(text, None),
-            Event::Value(value) => state.note("value", Some(value)),
-            Event::Log { site, level, color, text } => {
+            Event::Log { level, color, text, is_literal, .. } => {
                 let color = color.or(match level {
                     Level::Warn => Some(Color::ORANGE),
                     Level::Error => Some(Color::RED),
                     _ => None,
                 });
-                state.mark(names::label(site), text, color, None);
+                // An error may be the program's last words, so it is never held back.
+                if is_literal && level != Level::Error {
+                    state.mark(site, color, now);
+                } else {
+                    state.live_mark(site, (!is_literal).then_some(text), color, None);
+                }
             }
-            Event::Plot { site, value, color } => state.plot(site, value, color),
-            Event::Frame(site) => mark_by_name(site, site.color, None),
-            Event::ThreadName(name) => {
-                state.zones.adopt_policy();
-                if let Some(name) = name {
-                    live::name_thread(*os_id, name);
+            Event::Frame { site: series, .. } => state.mark(site, series.color, now),
+            // One NaN or infinity would ruin the plot's scale. The facade has logged the first.
+            Event::Plot { site: plot, value, color, .. } if value.is_finite() => {
+                match site.counter(plot, value) {
+                    Some(counter) => state.sample(counter, value, now),
+                    None => state.live_mark(site, None, color, Some(value)),
                 }
             }
             _ => {}
         }
     }
 
-    fn flush_thread(&self, thread: &mut Thread<NvtxThread>, cause: ThreadFlush) {
-        match cause {
-            ThreadFlush::Own | ThreadFlush::ThreadExit => thread.state.zones.submit(),
-            // The tool gives a batch to whichever thread submits it, so it waits for its owner.
-            ThreadFlush::Visit => {}
-            ThreadFlush::ProcessExit => thread.state.zones.submit_for_absent_owner(),
+    fn gpu(&self, gpu: Gpu<'_>) {
+        match gpu {
+            Gpu::StreamName(stream, name) => live::name_stream(stream, name),
+            Gpu::DeviceName(ordinal, name) => live::name_device(ordinal, name),
+            _ => {}
         }
+    }
+
+    fn flush_thread(&self, thread: &mut Thread<Self>) {
+        thread.state.submit();
+    }
+
+    fn thread_end(&self, mut thread: Thread<Self>) {
+        thread.state.submit();
+    }
+
+    fn thread_abandoned(&self, thread: Thread<Self>, open: &[OpenZone<Self>]) {
+        let open = open.iter().map(|open| (open.site, open.zone));
+        thread.state.submit_for_absent_owner(thread.os_id, open);
     }
 }

@@ -1,261 +1,299 @@
-//! Decides which zones and samples are batched, and when a batch goes out.
+//! Decides which of a thread's events are batched, and when a batch goes out.
 //!
-//! A zone is batched when its thread is hot, its site has proved short, and it lies inside a live
-//! zone. Tools before nsys 2026.1 also drop colours and categories, and reject the whole report if
-//! ranges arrive out of order, so for them only plain zones with nothing inside qualify.
+//! Only the thread itself can submit its batch without the tool putting it on another thread. So an
+//! event is held back only when the thread is sure to come by again: inside a live zone, whose end
+//! submits the batch. The thread must also be hot, and a zone's site must have proved short.
 
 mod lanes;
+mod policy;
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::Relaxed;
-use std::time::Duration;
+use std::mem;
 
-use anyprof_core::{Color, Kind, Span, Value};
-use anyprof_host::clock::{self, Scale};
-use anyprof_host::rare;
+use anyprof_core::{Color, Now, Span, Value};
+use anyprof_host::{as_internal, clock};
 
 use self::lanes::Lanes;
-use crate::EXTENSIONS;
-use crate::extension::Extensions;
-use crate::names::{self, Counter, Label};
+use self::policy::Policy;
+pub(crate) use self::policy::enable;
+use crate::extension::events::{Row, Shape};
+use crate::live::{Attributes, DomainHandle, Message};
+use crate::sites::{Counter, NvtxSite};
 
-/// The longest time that a batch spans.
-const WINDOW: Duration = Duration::from_millis(1);
 /// At this many events in a window, live calls would take over 1% of the thread's time.
-const HOT_EVENTS: u32 = 32;
-const FULL_EVENTS: u32 = 1024;
-/// A live call is noise in a zone this long.
-const COARSE: Duration = Duration::from_micros(100);
-/// How many short zones in a row make a site eligible.
-const WARM_UP: u8 = 16;
+const HOT_EVENTS: usize = 32;
 
-static POLICY: OnceLock<Policy> = OnceLock::new();
-
-#[derive(Clone, Copy, Default)]
-struct Policy {
-    is_on: bool,
-    takes_any_batch: bool,
-    takes_samples: bool,
-    window_ticks: u64,
-    coarse_ticks: u64,
-}
-
-/// Turns batching on, if this tool is known to show batches as it shows live calls.
-pub(crate) fn enable(tool: &Extensions) {
-    let variable = |name| std::env::var_os(name).unwrap_or_default();
-    let shares_clock = cfg!(target_arch = "x86_64")
-        && clock::uses_counter()
-        && variable("NSYS_TSC_SUPPORT") == "enable";
-    // A batched zone cannot trigger a capture, and other threads' batches would blur its edges.
-    let has_trigger = !variable("NSYS_NVTX_PROFILER_RANGE").is_empty();
-    if shares_clock && !has_trigger && tool.can_batch_ranges() {
-        let scale = Scale::measure();
-        POLICY.get_or_init(|| Policy {
-            is_on: true,
-            takes_any_batch: tool.takes_any_batch,
-            takes_samples: tool.can_batch_samples(),
-            window_ticks: scale.ticks(WINDOW),
-            coarse_ticks: scale.ticks(COARSE),
-        });
-    }
-}
-
-/// How a site's zones have behaved. Threads share it, but write it only while it changes.
-#[derive(Default)]
-pub(crate) struct Warmth(AtomicU8);
-
-impl Warmth {
-    const NEVER: u8 = u8::MAX;
-
-    #[inline(always)]
-    fn is_warm(&self) -> bool {
-        self.0.load(Relaxed) == WARM_UP
-    }
-
-    fn observe(&self, is_short: bool) {
-        let next = |runs| if is_short { runs + 1 } else { 0 };
-        let changes = |runs| runs != Self::NEVER && next(runs).min(WARM_UP) != runs;
-        let _ = self.0.fetch_update(Relaxed, Relaxed, |runs| changes(runs).then(|| next(runs)));
-    }
-
-    fn stay_live(&self) {
-        if self.0.load(Relaxed) != Self::NEVER {
-            self.0.store(Self::NEVER, Relaxed);
-        }
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mode {
-    /// Pushed to the tool, and could not have been batched.
-    Live,
-    /// Pushed to the tool, and timed to learn whether its site is short.
+/// How a zone reaches the tool.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Route {
+    /// Batched, with no colour and no category.
+    Plain,
+    /// Batched, with one of those.
+    Styled,
+    /// Batched for a tool that needs its zones in order, and so takes none with another inside.
+    Leaf,
+    /// Live, and timed to learn whether its site is short.
     Observed,
-    Batched,
-    /// Batched, but then another zone opened inside it, which this tool would see first.
-    Overtaken,
+    /// Live, and could not have been batched.
+    #[default]
+    Live,
 }
 
-#[derive(Clone, Copy)]
-struct Open {
-    label: &'static Label,
+/// What the backend keeps for each open zone.
+#[derive(Clone, Copy, Default)]
+pub struct NvtxZone {
     begin: u64,
     color: Option<Color>,
-    mode: Mode,
+    route: Route,
 }
 
-/// One thread's zones.
+/// What the backend keeps for each thread.
 #[derive(Default)]
-pub(crate) struct Batcher {
+pub struct NvtxThread {
     policy: Policy,
-    open: Vec<Open>,
     lanes: Lanes,
+    /// How many live zones are open.
+    live_depth: u32,
+    /// The main thread comes by again even outside a zone, since it is the one that exits.
+    is_main: bool,
     is_hot: bool,
+    /// Whether any zone of a warm site can be batched now. It sums up the fields above.
+    batches_zones: bool,
     window_end: u64,
-    window_events: u32,
+    /// This window's live events that could have been batched.
+    live_events: usize,
+    /// For a tool that needs order: the innermost zone's site, until a zone opens inside it.
+    childless: Option<&'static NvtxSite>,
+    /// Holds a text while it gets its final NUL.
+    scratch: Vec<u8>,
 }
 
-impl Batcher {
-    /// Copies the policy, which does not exist yet when a thread is named before start-up.
-    pub fn adopt_policy(&mut self) {
-        self.policy = POLICY.get().copied().unwrap_or_default();
-    }
-
-    pub fn innermost(&self) -> Option<&'static Label> {
-        self.open.last().map(|open| open.label)
+impl NvtxThread {
+    pub(crate) fn start(&mut self, os_id: u32) {
+        self.policy = Policy::current();
+        self.lanes.keeps_order = !self.policy.takes_any_batch;
+        self.is_main = cfg!(target_os = "linux") && os_id == std::process::id();
     }
 
     #[inline(always)]
-    pub fn begin(&mut self, span: &Span<'_>, scratch: &mut Vec<u8>) {
-        let label = names::label(span.site);
-        if !self.policy.takes_any_batch {
-            self.note_child();
-        }
-        if self.is_hot && label.warmth.is_warm() && self.is_eligible(label, span) {
-            let begin = clock::ticks();
-            self.open.push(Open { label, begin, color: span.color, mode: Mode::Batched });
-        } else {
-            rare();
-            self.begin_live(label, *span, scratch);
-        }
-    }
-
-    #[inline(always)]
-    fn is_eligible(&self, label: &Label, span: &Span<'_>) -> bool {
-        let is_plain = || span.color.is_none() && label.category == 0;
-        // The outermost zone is always live, Nsight projects GPU zones onto their kernels, and a
-        // batch holds no text.
-        !self.open.is_empty()
-            && span.site.kind == Kind::Zone
-            && span.formatted_name.is_none()
-            && (self.policy.takes_any_batch || (self.policy.is_on && is_plain()))
-    }
-
-    #[cold]
-    fn note_child(&mut self) {
-        let Some(parent) = self.open.last_mut().filter(|_| self.policy.is_on) else { return };
-        parent.label.warmth.stay_live();
-        if parent.mode == Mode::Batched {
-            parent.mode = Mode::Overtaken;
-        }
-    }
-
-    #[inline(never)]
-    fn begin_live(&mut self, label: &'static Label, span: Span<'_>, scratch: &mut Vec<u8>) {
-        if !self.policy.takes_any_batch {
-            self.submit();
-        }
-        let (mode, begin) = match self.is_eligible(label, &span) {
-            true => (Mode::Observed, clock::ticks()),
-            false => (Mode::Live, 0),
-        };
-        self.open.push(Open { label, begin, color: span.color, mode });
-        label.domain.handle.push(&label.attributes(&span, scratch));
-    }
-
-    #[inline(always)]
-    pub fn end(&mut self) {
-        let Some(zone) = self.open.pop_if(|zone| zone.mode == Mode::Batched) else {
-            rare();
-            return self.end_unbatched();
-        };
-        let now = clock::ticks();
-        self.lanes.add_range(&zone, now, false);
-        if now.wrapping_sub(zone.begin) > self.policy.coarse_ticks {
-            rare();
-            zone.label.warmth.observe(false);
-        }
-        self.count(now);
-    }
-
-    #[inline(never)]
-    fn end_unbatched(&mut self) {
-        let Some(zone) = self.open.pop() else { return };
-        if zone.mode == Mode::Overtaken {
-            self.lanes.add_range(&zone, clock::ticks(), true);
-            return self.submit();
-        }
-        self.submit();
-        zone.label.domain.handle.pop();
-        if zone.mode == Mode::Observed {
-            let now = clock::ticks();
-            zone.label.warmth.observe(now.wrapping_sub(zone.begin) <= self.policy.coarse_ticks);
-            self.count(now);
-        }
-    }
-
-    #[inline]
-    pub fn sample(&mut self, counter: &'static Counter, value: Value) {
-        let is_eligible = self.policy.takes_samples && !self.open.is_empty();
-        let now = if is_eligible { clock::ticks() } else { 0 };
-        if is_eligible && self.is_hot {
-            self.lanes.add_sample(counter, value, now);
-        } else if let Some(tool) = EXTENSIONS.get() {
-            tool.sample(counter.domain, counter.id, value);
-        }
-        if is_eligible {
-            self.count(now);
-        }
-    }
-
-    #[inline(always)]
-    fn count(&mut self, now: u64) {
-        self.window_events += 1;
-        if now >= self.window_end || self.window_events.is_multiple_of(HOT_EVENTS) {
-            self.review(now);
-        }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn review(&mut self, now: u64) {
-        if now >= self.window_end {
-            let is_recent = now - self.window_end < self.policy.window_ticks;
-            self.is_hot = self.window_events >= HOT_EVENTS && is_recent;
-            (self.window_end, self.window_events) = (now + self.policy.window_ticks, 0);
-        } else {
-            self.is_hot = true;
-        }
-        if self.window_events.is_multiple_of(FULL_EVENTS) {
-            self.submit();
-        }
-    }
-
-    #[inline]
-    pub fn submit(&mut self) {
-        self.lanes.submit(false);
-    }
-
-    /// At exit, for a thread that is still running or parked. The ranges land on the calling
-    /// thread, so they go as the start/end kind, which does not claim to nest there.
-    pub fn submit_for_absent_owner(&mut self) {
-        let now = clock::ticks();
-        for zone in
-            self.open.iter().filter(|zone| matches!(zone.mode, Mode::Batched | Mode::Overtaken))
+    pub(crate) fn begin_zone(
+        &mut self,
+        site: &'static NvtxSite,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> NvtxZone {
+        let color = span.color;
+        // A batch holds no text.
+        let route = if self.batches_zones && site.warmth.is_warm() && span.formatted_name.is_none()
         {
-            self.lanes.add_range(zone, now, true);
+            if color.is_none() && site.category == 0 { Route::Plain } else { Route::Styled }
+        } else {
+            std::hint::cold_path();
+            match self.begin_with_care(site, span.formatted_name, color) {
+                Route::Live => return NvtxZone::default(),
+                route => route,
+            }
+        };
+        NvtxZone { begin: now.ticks(), color, route }
+    }
+
+    #[inline(never)]
+    fn begin_with_care(
+        &mut self,
+        site: &'static NvtxSite,
+        formatted_name: Option<&str>,
+        color: Option<Color>,
+    ) -> Route {
+        let is_eligible = self.live_depth > 0
+            && formatted_name.is_none()
+            && site.warmth.can_warm_up()
+            && self.tool_takes(site, color);
+        if self.policy.is_on && !self.policy.takes_any_batch {
+            self.childless.replace(site).inspect(|parent| parent.warmth.stay_cold());
+            if is_eligible && self.is_hot && site.warmth.is_warm() {
+                return Route::Leaf;
+            }
+            self.lanes.submit();
         }
-        self.lanes.submit(true);
+        as_internal(|| {
+            site.domain.handle.push(&site.attributes(
+                formatted_name,
+                color,
+                None,
+                &mut self.scratch,
+            ));
+        });
+        self.live_depth += 1;
+        self.refresh();
+        if is_eligible { Route::Observed } else { Route::Live }
+    }
+
+    #[inline(always)]
+    pub(crate) fn end_zone(&mut self, site: &'static NvtxSite, zone: NvtxZone, now: &Now) {
+        if zone.route == Route::Plain {
+            let end = now.ticks();
+            self.lanes.add_plain_zone(site, zone.begin, end);
+            self.after_batched_zone(site, zone.begin, end);
+        } else {
+            std::hint::cold_path();
+            self.end_with_care(site, zone, now.ticks_if_read());
+        }
+    }
+
+    #[inline(never)]
+    fn end_with_care(&mut self, site: &'static NvtxSite, zone: NvtxZone, now: Option<u64>) {
+        let had_child = self.childless.take().is_none();
+        let now = || now.unwrap_or_else(clock::ticks);
+        if let Route::Live | Route::Observed = zone.route {
+            self.lanes.submit();
+            as_internal(|| site.domain.handle.pop());
+            self.live_depth = self.live_depth.saturating_sub(1);
+            self.refresh();
+            if zone.route == Route::Observed {
+                let end = now();
+                site.warmth.observe(end.wrapping_sub(zone.begin) <= self.policy.long_zone_ticks);
+                self.count_live_event(end);
+            }
+        } else {
+            // The tool has seen the child already, so this one zone cannot claim to nest.
+            let row = if zone.route == Route::Leaf && had_child { Row::Range } else { Row::Zone };
+            let end = now();
+            self.lanes.add_range(row, site, zone.color, [zone.begin, end]);
+            self.after_batched_zone(site, zone.begin, end);
+        }
+    }
+
+    #[inline(always)]
+    fn after_batched_zone(&mut self, site: &NvtxSite, begin: u64, end: u64) {
+        if end.wrapping_sub(begin) > self.policy.long_zone_ticks {
+            std::hint::cold_path();
+            site.warmth.observe(false);
+        }
+        self.check_window(end);
+    }
+
+    pub(crate) fn begin_range(&mut self, site: &NvtxSite, span: &Span<'_>) -> u64 {
+        let Span { formatted_name, color, .. } = *span;
+        as_internal(|| {
+            site.domain.handle.start(&site.attributes(
+                formatted_name,
+                color,
+                None,
+                &mut self.scratch,
+            ))
+        })
+    }
+
+    /// A mark whose text is its site's name.
+    #[inline(always)]
+    pub(crate) fn mark(&mut self, site: &'static NvtxSite, color: Option<Color>, now: &Now) {
+        let is_eligible = (self.live_depth > 0 || self.is_main) && self.policy.takes_any_batch;
+        if is_eligible && self.is_hot {
+            let time = now.ticks();
+            self.lanes.add_mark(site, color, time);
+            return self.check_window(time);
+        }
+        self.live_mark(site, None, color, None);
+        if is_eligible {
+            self.count_live_event(now.ticks());
+        }
+    }
+
+    /// A mark with this `text`, or else with its site's name.
+    #[inline(never)]
+    pub(crate) fn live_mark(
+        &mut self,
+        site: &NvtxSite,
+        text: Option<&str>,
+        color: Option<Color>,
+        value: Option<Value>,
+    ) {
+        as_internal(|| {
+            site.domain.handle.mark(&site.attributes(text, color, value, &mut self.scratch));
+        });
+    }
+
+    #[inline(always)]
+    pub(crate) fn sample(&mut self, counter: &'static Counter, value: Value, now: &Now) {
+        let is_eligible = (self.live_depth > 0 || self.is_main) && self.policy.takes_samples;
+        if is_eligible && self.is_hot {
+            let bits = match (value.to_i64(), value) {
+                (Some(integer), _) => integer.cast_unsigned(),
+                (None, Value::Float(float)) => float.to_bits(),
+                (None, _) => as_internal(|| value.to_f64().to_bits()),
+            };
+            let time = now.ticks();
+            self.lanes.add_sample(counter, time, bits);
+            return self.check_window(time);
+        }
+        as_internal(|| counter.id.sample(value));
+        if is_eligible {
+            self.count_live_event(now.ticks());
+        }
+    }
+
+    fn tool_takes(&self, site: &NvtxSite, color: Option<Color>) -> bool {
+        self.policy.takes_any_batch || (self.policy.is_on && color.is_none() && site.category == 0)
+    }
+
+    #[inline(always)]
+    fn refresh(&mut self) {
+        self.batches_zones = self.is_hot && self.live_depth > 0 && self.policy.takes_any_batch;
+    }
+
+    fn count_live_event(&mut self, now: u64) {
+        self.check_window(now);
+        self.live_events += 1;
+        self.is_hot |= self.live_events >= HOT_EVENTS;
+        self.refresh();
+    }
+
+    #[inline(always)]
+    fn check_window(&mut self, now: u64) {
+        if now >= self.window_end {
+            self.start_window(now);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn start_window(&mut self, now: u64) {
+        self.lanes.submit();
+        let events = mem::take(&mut self.live_events) + mem::take(&mut self.lanes.submitted);
+        self.is_hot = events >= HOT_EVENTS && now - self.window_end < self.policy.window_ticks;
+        self.window_end = now.saturating_add(self.policy.window_ticks);
+        self.refresh();
+    }
+
+    pub(crate) fn submit(&mut self) {
+        self.lanes.submit();
+    }
+
+    /// At the end of the process, for a thread that is still running or parked. Its events land on
+    /// the calling thread, so its zones go as start/end ranges, which do not claim to nest there.
+    pub(crate) fn submit_for_absent_owner(
+        mut self,
+        os_id: u32,
+        open: impl Iterator<Item = (&'static NvtxSite, NvtxZone)>,
+    ) {
+        self.lanes.submitted = 0;
+        self.lanes.submit_zones_as(Row::Range);
+        let (mut moved, now) = (self.lanes.submitted, clock::ticks());
+        // The tool knows of the live ones, and shows them as unfinished.
+        for (site, zone) in
+            open.filter(|(_, it)| !matches!(it.route, Route::Live | Route::Observed))
+        {
+            let shape = Shape { row: Row::Range, has_color: false, has_category: false };
+            let name = site.domain.handle.register(&format!("{} (open)", site.name));
+            if let Some((schema, name)) = site.domain.schema(shape).zip(name) {
+                schema.submit(&[zone.begin, now, name.bits()]);
+                moved += 1;
+            }
+        }
+        if moved > 0 {
+            let text =
+                format!("anyprof: this thread shows the last {moved} events of thread {os_id}");
+            let message = Message::copy(&text, &mut self.scratch);
+            DomainHandle::new(None).mark(&Attributes::new(message, None, 0, None));
+        }
     }
 }
