@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Report, Row};
+use crate::{Report, Row, migration};
 
 const FORMAT: &str = "anyprof-report";
 
 /// The version that this release writes, and the newest that it reads.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 
 #[derive(Serialize)]
 struct Saved<'a> {
@@ -65,7 +65,8 @@ impl Report {
         serde_json::to_string_pretty(&saved).unwrap_or_default() + "\n"
     }
 
-    /// Reads the saved form. Fields that it does not know are ignored.
+    /// Reads the saved form. Fields that it does not know are ignored, and an earlier version
+    /// is brought up to date.
     ///
     /// # Errors
     ///
@@ -85,14 +86,27 @@ impl Report {
         if header.version > FORMAT_VERSION {
             return Err(ReadError::Newer(header.version));
         }
-        let report: Self = serde_json::from_str(text).map_err(damaged)?;
-        let streams = report.gpu.iter().map(|stream| &stream.zones);
-        let trees = [&report.zones, &report.ranges, &report.frames].into_iter().chain(streams);
-        let orphan = { trees }.find_map(|rows| orphan(rows)).map(|row| row.name.clone());
-        match orphan {
-            Some(name) => Err(ReadError::Damaged(format!("the row {name:?} has no parent"))),
-            None => Ok(report),
+        let mut report: Self = serde_json::from_str(text).map_err(damaged)?;
+        if let Some(fault) = report.broken_link() {
+            return Err(ReadError::Damaged(fault));
         }
+        if header.version < 2 {
+            migration::from_version_1(&mut report);
+        }
+        Ok(report)
+    }
+
+    /// Describes the first row or index that points at nothing.
+    fn broken_link(&self) -> Option<String> {
+        if let Some(row) = self.tables().find_map(orphan) {
+            return Some(format!("the row {:?} has no parent", row.name));
+        }
+        let causes = self.slow_frames.iter().flat_map(|frame| &frame.causes);
+        let holders = self.locks.iter().flat_map(|lock| &lock.holders);
+        let mut zones = causes.map(|cause| cause.zone).chain(holders.map(|holder| holder.zone));
+        let is_broken = zones.any(|zone| zone.is_some_and(|zone| zone >= self.zones.len()))
+            || self.slow_frames.iter().any(|frame| frame.series >= self.frames.len());
+        is_broken.then(|| "a frame or a lock names a row that is not there".to_owned())
     }
 }
 

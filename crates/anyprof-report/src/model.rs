@@ -1,6 +1,10 @@
+//! What a report holds. Each field that ends in `_ns` is a whole number of nanoseconds.
+
 use serde::{Deserialize, Serialize};
 
-/// What one process recorded. Times are in nanoseconds.
+use crate::Row;
+
+/// What one process recorded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
     /// The executable's file name.
@@ -11,11 +15,31 @@ pub struct Report {
     pub pid: u32,
     /// The rank in a parallel job.
     pub rank: Option<u32>,
-    /// From the first event to the report.
+    /// How many ranks that job has.
+    pub job_size: Option<u32>,
+    /// What the launcher calls this run, if it says. All its ranks have the same text.
+    pub job: Option<String>,
+    /// When the process started, since the Unix epoch. Version 1 did not record it.
+    pub started_unix_ns: Option<u64>,
+    /// What led to this report.
+    #[serde(default)]
+    pub ending: Ending,
+    /// The signal's name, such as `SIGTERM`, for [`Ending::Signal`].
+    pub signal: Option<String>,
+    /// Where this report begins, counted from the first event: 0, unless an earlier one was taken.
+    #[serde(default)]
+    pub since_ns: u64,
+    /// From that beginning to the report.
     pub elapsed_ns: u64,
+    /// The part of that time in which some thread was in a zone.
+    #[serde(default)]
+    pub wall_ns: u64,
+    /// The part of that time in which the program had paused recording.
+    #[serde(default)]
+    pub paused_ns: u64,
     /// How many threads raised events.
     pub threads: u64,
-    /// What recording one zone cost on this machine.
+    /// What recording one zone with the exact clock cost on this machine.
     pub zone_cost_ns: u64,
     /// Calls that count as time in their parent, because the tree was full.
     pub calls_without_row: u64,
@@ -23,10 +47,20 @@ pub struct Report {
     pub zones: Vec<Row>,
     /// The zones timed on the GPU.
     pub gpu: Vec<GpuStream>,
-    /// The ranges that ended.
+    /// The futures, each under the future that awaited it. Their times run from the first poll to
+    /// the end, waits included.
+    #[serde(default)]
+    pub futures: Vec<Row>,
+    /// The ranges, and the zones that [outlived](crate::RowKind::Outlived) the one around them.
     pub ranges: Vec<Row>,
     /// The frames of each series.
     pub frames: Vec<Row>,
+    /// The slowest few frames of each series, slowest first.
+    #[serde(default)]
+    pub slow_frames: Vec<SlowFrame>,
+    /// The profiled locks.
+    #[serde(default)]
+    pub locks: Vec<Lock>,
     /// The plots.
     pub plots: Vec<Plot>,
     /// The warnings and errors.
@@ -36,53 +70,85 @@ pub struct Report {
 impl Report {
     /// Whether it has nothing to show.
     pub fn is_empty(&self) -> bool {
-        let has_rows =
-            [&self.zones, &self.ranges, &self.frames].iter().any(|rows| !rows.is_empty());
-        !has_rows && self.gpu.is_empty() && self.plots.is_empty() && self.logs.is_empty()
+        self.tables().all(<[Row]>::is_empty)
+            && self.locks.is_empty()
+            && self.plots.is_empty()
+            && self.logs.is_empty()
+    }
+
+    /// Every list of rows.
+    pub(crate) fn tables(&self) -> impl Iterator<Item = &[Row]> {
+        let streams = self.gpu.iter().map(|stream| &stream.zones);
+        let lists = [&self.zones, &self.futures, &self.ranges, &self.frames];
+        lists.into_iter().chain(streams).map(Vec::as_slice)
     }
 }
 
-/// One site at one place in the call tree.
+/// What led to a report.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ending {
+    /// The process ended by itself.
+    #[default]
+    Exit,
+    /// A signal ended it, after everything had been delivered.
+    Signal,
+    /// The program asked for the report, and went on.
+    Requested,
+    /// It is one of the saves along the way. The process is still running, or it was killed.
+    Unfinished,
+}
+
+/// One of the slowest frames of a series.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Row {
-    /// The name, or its template.
+pub struct SlowFrame {
+    /// The index of its series in [`Report::frames`].
+    pub series: usize,
+    /// Its number in the series, from 1.
+    pub number: u64,
+    /// When it began, counted from the first event.
+    pub at_ns: u64,
+    /// How long it took.
+    pub length_ns: u64,
+    /// What took longer than in the other frames, largest first.
+    pub causes: Vec<Cause>,
+}
+
+/// A zone whose self time in a slow frame exceeded its usual.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cause {
+    /// Its index in [`Report::zones`], or `None` for time outside any zone.
+    pub zone: Option<usize>,
+    /// By how much.
+    pub excess_ns: u64,
+}
+
+/// The profiled locks of one name.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lock {
+    /// Their name.
     pub name: String,
-    /// 0 for a root. The parent is the nearest earlier row that is one less deep.
-    pub depth: u32,
-    /// The site's module.
-    pub module: String,
-    /// The site's source file.
-    pub file: String,
-    /// The line in it.
-    pub line: u32,
-    /// The site's NVTX domain.
-    pub domain: Option<String>,
-    /// The site's category.
-    pub category: Option<String>,
-    /// All calls, recursive and unfinished ones included.
-    pub calls: u64,
-    /// Calls that were still open, and count their time so far.
-    pub unfinished: u64,
-    /// How many threads made these calls.
-    pub threads: u64,
-    /// Whether calls from inside itself are folded into this row.
-    pub recursive: bool,
-    /// Summed over threads. Recursion counts once.
-    pub total_ns: u64,
-    /// The part that no child covers.
-    pub self_ns: u64,
-    /// The median call.
-    pub p50_ns: u64,
-    /// The 95th percentile.
-    pub p95_ns: u64,
-    /// The 99th percentile.
-    pub p99_ns: u64,
-    /// The longest call.
-    pub max_ns: u64,
-    /// Allocations made while this was the innermost zone.
-    pub allocations: u64,
-    /// Their total size.
-    pub allocated_bytes: u64,
+    /// How often one was taken.
+    pub taken: u64,
+    /// How often a thread had to wait.
+    pub contended: u64,
+    /// The sum of the waits that ended.
+    pub waited_ns: u64,
+    /// The longest of them.
+    pub longest_wait_ns: u64,
+    /// Who kept others waiting, longest first.
+    pub holders: Vec<Holder>,
+}
+
+/// A zone that held a lock while other threads waited for it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Holder {
+    /// Its index in [`Report::zones`], or `None` for code outside any zone.
+    pub zone: Option<usize>,
+    /// For how long in all.
+    pub held_ns: u64,
+    /// For how long at most at one time.
+    pub longest_ns: u64,
 }
 
 /// The call tree of one CUDA stream.
@@ -101,7 +167,7 @@ pub struct Plot {
     pub name: String,
     /// Its NVTX domain.
     pub domain: Option<String>,
-    /// `bytes`, `%` or `W`.
+    /// `bytes`, `%`, `W` or `s`.
     pub unit: Option<String>,
     /// How many finite samples it has.
     pub count: u64,
@@ -113,7 +179,7 @@ pub struct Plot {
     pub max: f64,
     /// The latest.
     pub last: f64,
-    /// Up to 128 of them, in order, spread over the whole plot.
+    /// Up to 128 of them, in order. Each is the most extreme of its stretch of the plot.
     pub shape: Vec<f64>,
     /// The samples that were NaN or infinite.
     pub non_finite: Option<NonFinite>,
@@ -126,7 +192,7 @@ pub struct NonFinite {
     pub count: u64,
     /// The first: `NaN`, `inf` or `-inf`.
     pub first: String,
-    /// Its number among its thread's samples of the plot, from 1.
+    /// Its number among the plot's samples, from 1.
     pub first_sample: u64,
     /// When it came.
     pub first_ns: u64,

@@ -3,16 +3,23 @@
 use std::fmt;
 
 use crate::table::{Look, Table, Tone};
-use crate::tree::{Branch, MOST_CHILDREN, Tree};
+use crate::tree::{Branch, MOST_CHILDREN, Order, Tree, longest_first};
 use crate::units::{bytes, count, share, time};
 use crate::{Report, Row, overhead, plots};
 
 const MOST_ALLOCATORS: usize = 12;
 
-fn call_tree(heading: &str, rows: &[Row], distorted: &[usize], width: usize, folds: bool) -> Table {
+fn call_tree(
+    heading: &str,
+    rows: &[Row],
+    distorted: &[usize],
+    width: usize,
+    folds: bool,
+    order: Order,
+) -> Table {
     let headings = [heading, "calls", "total", "self", "share", "p50", "p95", "p99", "max"];
     let mut table = Table::new(&headings, &[6, 7, 5, 8, 3, 1]);
-    let tree = Tree::new(rows);
+    let tree = Tree::ordered(rows, order);
     let labels = tree.labels();
     let all_roots = tree.total_ns(tree.roots());
     for Branch { indent, parent, rows: members, is_aside } in tree.branches(width, folds) {
@@ -86,6 +93,11 @@ fn allocations(rows: &[Row], folds: bool) -> Table {
 impl Report {
     /// The report as text. With `folds`, negligible rows are summed up in one line.
     pub fn render(&self, look: Look, folds: bool) -> String {
+        self.render_in_order(look, folds, longest_first)
+    }
+
+    /// Like [`render`](Self::render), with siblings in another order.
+    pub fn render_in_order(&self, look: Look, folds: bool, order: Order) -> String {
         let mut out = String::new();
         let rank = self.rank.map_or(String::new(), |rank| format!(", rank {rank}"));
         let threads = if self.threads == 1 { "thread" } else { "threads" };
@@ -100,9 +112,10 @@ impl Report {
 
         let distorted: Vec<_> =
             overhead::find(self).iter().map(|distortion| distortion.row).collect();
-        call_tree("zone", &self.zones, &distorted, look.width, folds).write(&mut out, look);
+        call_tree("zone", &self.zones, &distorted, look.width, folds, order).write(&mut out, look);
         for stream in &self.gpu {
-            call_tree(&stream.name, &stream.zones, &[], look.width, folds).write(&mut out, look);
+            call_tree(&stream.name, &stream.zones, &[], look.width, folds, order)
+                .write(&mut out, look);
         }
         flat("range", &self.ranges, folds).write(&mut out, look);
         flat("frames", &self.frames, folds).write(&mut out, look);

@@ -44,7 +44,7 @@ fn bytes_within(characters: impl Iterator<Item = char>, width: usize) -> usize {
 }
 
 /// `file:line`, without the path to Cargo's cache in front of a dependency's file.
-pub(crate) fn place(file: &str, line: u32) -> String {
+pub fn place(file: &str, line: u32) -> String {
     let in_cache = ["cargo/registry/src/", "cargo\\registry\\src\\"]
         .iter()
         .find_map(|cache| file.split_once(cache)?.1.split_once(['/', '\\']));

@@ -1,13 +1,23 @@
 //! Lays out rows as a tree: order, indentation, folding and labels.
 
+use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use crate::Row;
+use crate::units::portion;
 
 /// Rows under this share of the longest root are folded.
 const NEGLIGIBLE: f64 = 0.001;
 /// The most children that one row shows.
 pub(crate) const MOST_CHILDREN: usize = 30;
+
+/// Compares two siblings. The lesser is shown first.
+pub type Order = fn(&Row, &Row) -> Ordering;
+
+/// The usual [`Order`]: by wall time.
+pub fn longest_first(one: &Row, other: &Row) -> Ordering {
+    other.wall_ns.cmp(&one.wall_ns)
+}
 
 #[derive(Clone, Copy)]
 struct Limits {
@@ -40,8 +50,13 @@ pub struct Tree<'a> {
 }
 
 impl<'a> Tree<'a> {
-    /// Links `rows`.
+    /// Links `rows`, with the longest siblings first.
     pub fn new(rows: &'a [Row]) -> Self {
+        Self::ordered(rows, longest_first)
+    }
+
+    /// Links `rows`, with siblings in this order.
+    pub fn ordered(rows: &'a [Row], order: Order) -> Self {
         let mut children = vec![Vec::new(); rows.len() + 1];
         let mut parents = Vec::new();
         let mut path: Vec<usize> = Vec::new();
@@ -52,7 +67,7 @@ impl<'a> Tree<'a> {
             path.push(index);
         }
         for siblings in &mut children {
-            siblings.sort_by_key(|&index| std::cmp::Reverse(rows[index].total_ns));
+            siblings.sort_by(|&one, &other| order(&rows[one], &rows[other]));
         }
         Self { rows, children, parents }
     }
@@ -60,6 +75,41 @@ impl<'a> Tree<'a> {
     /// The rows with no parent, longest first.
     pub fn roots(&self) -> &[usize] {
         &self.children[self.rows.len()]
+    }
+
+    /// The rows directly under `row`, longest first.
+    pub fn children(&self, row: usize) -> &[usize] {
+        &self.children[row]
+    }
+
+    /// The names from the root down to `row`.
+    pub fn path(&self, row: usize) -> Vec<&'a str> {
+        let upwards = std::iter::successors(Some(row), |&row| self.parents[row]);
+        let mut names: Vec<_> = upwards.map(|row| self.rows[row].name.as_str()).collect();
+        names.reverse();
+        names
+    }
+
+    /// Each row's part of the wall time, such that children and self time fit in their parent.
+    ///
+    /// That is [`Row::wall_ns`], except that siblings which ran at the same time split it.
+    pub fn shares_ns(&self) -> Vec<u64> {
+        let mut shares: Vec<_> = self.rows.iter().map(|row| row.wall_ns).collect();
+        // Parents come first, so a parent's share is final when its children get theirs.
+        for (index, row) in self.rows.iter().enumerate() {
+            let in_children = row.wall_ns.saturating_sub(row.self_wall_ns);
+            let wanted = self.wall_ns(&self.children[index]).max(in_children);
+            for &child in &self.children[index] {
+                let fitted = portion(shares[child], in_children, wanted);
+                shares[child] = portion(fitted, shares[index], row.wall_ns);
+            }
+        }
+        shares
+    }
+
+    /// The sum of the wall times of these rows.
+    pub fn wall_ns(&self, rows: &[usize]) -> u64 {
+        rows.iter().fold(0, |sum, &index| sum.saturating_add(self.rows[index].wall_ns))
     }
 
     /// The sum of the totals of these rows.
@@ -70,7 +120,7 @@ impl<'a> Tree<'a> {
     /// The lines to print, in order. With `folds`, negligible rows share a line. Indentation takes
     /// at most a quarter of `width`, and deeper rows give their depth as a number.
     pub fn branches(&self, width: usize, folds: bool) -> Vec<Branch> {
-        let longest = self.roots().first().map_or(0, |&root| self.rows[root].total_ns);
+        let longest = self.roots().first().map_or(0, |&root| self.rows[root].wall_ns);
         let least_ns = if folds { (longest as f64 * NEGLIGIBLE) as u64 } else { 0 };
         let most = if folds { MOST_CHILDREN } else { usize::MAX };
         let mut lines = Vec::new();
@@ -96,7 +146,7 @@ impl<'a> Tree<'a> {
         let matter = children
             .iter()
             .take(most)
-            .take_while(|&&row| self.rows[row].total_ns >= least_ns)
+            .take_while(|&&row| self.rows[row].wall_ns >= least_ns)
             .count();
         // Folding a single leaf would save nothing.
         let is_one_leaf = matches!(children[matter..], [row] if self.children[row].is_empty());
@@ -126,7 +176,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Each row's name, with its place in the source where a sibling has the same name.
-    pub(crate) fn labels(&self) -> Vec<String> {
+    pub fn labels(&self) -> Vec<String> {
         let mut uses = HashMap::<_, u32>::new();
         for (row, parent) in self.rows.iter().zip(&self.parents) {
             *uses.entry((parent, &row.name)).or_default() += 1;

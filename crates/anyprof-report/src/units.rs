@@ -30,6 +30,12 @@ pub fn bytes(bytes: u64) -> String {
     humansize::format_size(bytes, humansize::BINARY)
 }
 
+/// `amount` times `part` over `whole`, rounded down. It is 0 if `whole` is.
+pub fn portion(amount: u64, part: u64, whole: u64) -> u64 {
+    let exact = (u128::from(amount) * u128::from(part)).checked_div(whole.into());
+    exact.map_or(0, |exact| exact.try_into().unwrap_or(u64::MAX))
+}
+
 /// `part` as a percentage of `whole`.
 pub fn share(part: u64, whole: u64) -> String {
     match 100.0 * part as f64 / whole.max(1) as f64 {
