@@ -1,5 +1,6 @@
 use crate::{
-    Control, End, Event, Flush, Gpu, Memory, Note, Now, ProcessEvent, RangeId, Site, Span, Token,
+    Control, End, Event, Flush, Gpu, Level, Memory, Note, Now, ProcessEvent, RangeId, Site, Span,
+    Token,
 };
 
 /// A backend: something that takes the program's events to a tool.
@@ -31,7 +32,8 @@ use crate::{
 /// - Text has no NUL, and fits the [`limits`](crate::limits).
 /// - You are never re-entered. Events that are raised inside these methods are skipped.
 /// - The program's `errno` is the same after an event as before it.
-/// - A thread never waits while your code runs on another one, unless it asked for a flush.
+/// - A thread never waits while your code runs on another one, except for your start, for the
+///   registration of a site that it needs too, or because it asked for a flush.
 /// - A backend of your own that panics gets no more events, and the program goes on.
 ///
 /// # What it asks
@@ -52,6 +54,9 @@ pub trait Profiler: Sync + Sized + 'static {
 
     /// Whether GPU zones should be timed with CUDA events, for [`Gpu::Reached`].
     const WANTS_GPU_TIMES: bool = false;
+
+    /// The least serious log that you keep. Below it, `tracing` events stay disabled for your sake.
+    const LOWEST_LOG_LEVEL: Level = Level::Trace;
 
     /// Whether you can go on recording while thread-locals and other libraries are torn down.
     ///

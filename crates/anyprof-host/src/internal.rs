@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::fmt;
 use std::mem::DropGuard;
-use std::thread;
+use std::thread::{self, Thread};
 
 use crate::os;
 
@@ -32,6 +32,10 @@ pub fn as_internal<R>(work: impl FnOnce() -> R) -> R {
 
 /// Starts a background thread that takes none of the program's signals. Says so if it cannot.
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
+    spawn_thread(name, work).is_some()
+}
+
+pub(crate) fn spawn_thread(name: &str, work: impl FnOnce() + Send + 'static) -> Option<Thread> {
     // A new thread inherits the signal mask and the floating-point settings of this moment.
     let spawned = as_internal(|| {
         os::with_signals_blocked(|| {
@@ -43,7 +47,8 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> bool {
     });
     spawned
         .inspect_err(|error| warn(format_args!("cannot start the thread {name}: {error}")))
-        .is_ok()
+        .ok()
+        .map(|handle| handle.thread().clone())
 }
 
 /// Writes one line to stderr. A closed stderr is not an error.

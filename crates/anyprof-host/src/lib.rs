@@ -9,6 +9,7 @@ pub mod os;
 pub mod output;
 mod rank;
 pub mod settings;
+mod termination;
 mod wait;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,6 +17,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use internal::{as_internal, is_internal, spawn, warn};
 pub use names::PerName;
 pub use rank::{Rank, job, rank};
+pub use termination::before_termination;
 pub use wait::{PATIENCE, lock_within, wait_until};
 
 /// Locks `mutex`. A panic elsewhere is no reason to stop profiling, so poison is ignored.

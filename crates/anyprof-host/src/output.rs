@@ -79,8 +79,7 @@ impl Claim {
     pub fn new(what: &str, pattern: &str, as_draft: bool) -> Option<Self> {
         let rank = rank();
         let (path, has_rank) = expand(pattern, rank.map_or(0, |rank| rank.index));
-        let rank_tag =
-            rank.filter(|_| !has_rank).map(|rank| format!("r{}", rank.index));
+        let rank_tag = rank.filter(|_| !has_rank).map(|rank| format!("r{}", rank.index));
         let claim = Self::first_free(&path, rank_tag, as_draft);
         claim.inspect_err(|error| warn_unwritable(what, &path, error)).ok()
     }

@@ -4,6 +4,8 @@ use core::fmt::Arguments;
 
 use anyprof_core::{Category, Color, Level};
 
+use crate::handle::ZoneHandle;
+
 /// A name or a message.
 #[derive(Clone, Copy, Debug)]
 pub enum Text<'a> {
@@ -59,14 +61,15 @@ impl AsCategory for Category<'_> {
 
 /// The options that may differ from one event of a site to the next.
 #[derive(Clone, Copy, Debug)]
-pub struct Style {
+pub struct Style<'a> {
     pub(crate) color: Option<Color>,
     pub(crate) level: Level,
+    pub(crate) parent: Option<&'a ZoneHandle>,
 }
 
-impl Style {
+impl<'a> Style<'a> {
     /// No option.
-    pub const NONE: Self = Self { color: None, level: Level::Info };
+    pub const NONE: Self = Self { color: None, level: Level::Info, parent: None };
 
     /// The `color:` option.
     #[inline(always)]
@@ -78,6 +81,12 @@ impl Style {
     #[inline(always)]
     pub fn level(self, level: Level) -> Self {
         Self { level, ..self }
+    }
+
+    /// The `parent:` option.
+    #[inline(always)]
+    pub fn parent(self, parent: &'a ZoneHandle) -> Self {
+        Self { parent: Some(parent), ..self }
     }
 }
 
@@ -112,18 +121,5 @@ impl<'a> EventInfo<'a> {
     /// The `domain:` option.
     pub fn domain(self, domain: &'a str) -> Self {
         Self { domain: Some(domain), ..self }
-    }
-}
-
-/// Whether a format string has anything to fill in. `{{` is not a placeholder.
-pub const fn has_placeholder(template: &str) -> bool {
-    let mut rest = template.as_bytes();
-    loop {
-        rest = match rest {
-            [] => return false,
-            [b'{', b'{', rest @ ..] => rest,
-            [b'{', ..] => return true,
-            [_, rest @ ..] => rest,
-        };
     }
 }

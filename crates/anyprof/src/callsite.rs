@@ -1,10 +1,15 @@
 //! The `static` that each macro call makes. Its builder runs at compile time, so a misplaced
 //! option is a compile error under every set of features.
 
+#[cfg(feature = "_runtime")]
+use core::sync::atomic::{AtomicBool, AtomicU8, AtomicU32, Ordering};
+
 use anyprof_core::{Category, Kind, Site, Unit};
+#[cfg(feature = "_runtime")]
+use once_cell::race::OnceRef;
 
 #[cfg(feature = "_runtime")]
-use crate::runtime;
+use crate::runtime::backends::SiteEntry;
 
 /// Where a site's name comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,10 +25,10 @@ pub(crate) enum Naming {
 }
 
 /// One macro call, or one run-time variant of it.
-#[repr(C)] // the state and the resolved site, which every event reads, share a cache line
+#[repr(C, align(16))] // what every event reads lies in one cache line
 pub struct Callsite {
     #[cfg(feature = "_runtime")]
-    pub(crate) state: runtime::sites::State,
+    pub(crate) state: State,
     pub(crate) declared: Site,
     pub(crate) naming: Naming,
     /// The path of a function declared beside the call. `type_name` is not const.
@@ -48,7 +53,7 @@ impl Callsite {
     ) -> Self {
         Self {
             #[cfg(feature = "_runtime")]
-            state: runtime::sites::State::new(),
+            state: State::new(None),
             declared: Site::new(kind, "", module, file, line),
             naming: Naming::Function,
             neighbour,
@@ -91,7 +96,8 @@ impl Callsite {
 
     /// The `unit:` option.
     pub const fn unit(mut self, unit: Unit) -> Self {
-        assert!(matches!(self.declared.kind, Kind::Plot), "`unit:` applies to plots only");
+        let is_measured = matches!(self.declared.kind, Kind::Plot | Kind::Amount);
+        assert!(is_measured, "`unit:` applies to plots and named values only");
         self.declared.unit = unit;
         self
     }
@@ -136,15 +142,86 @@ impl Callsite {
         self
     }
 
-    /// Whether the filter keeps this site. The first call in the process starts the backends.
+    /// Checks that `parent:` applies.
+    pub const fn with_parent(self) -> Self {
+        let lasts = matches!(self.declared.kind, Kind::Zone | Kind::GpuZone | Kind::Range);
+        assert!(lasts, "`parent:` applies to zones, ranges and futures only");
+        self
+    }
+}
+
+/// What the filter says of a call site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// It has had no event while something records.
+    Unregistered,
+    Kept,
+    Muted,
+}
+
+/// The part of a [`Callsite`] that changes.
+#[cfg(feature = "_runtime")]
+#[repr(C)] // every event reads the first two
+pub(crate) struct State {
+    pub entry: OnceRef<'static, SiteEntry>,
+    verdict: AtomicU8,
+    /// Whether a plot's first NaN or infinity has been logged.
+    pub has_diverged: AtomicBool,
+    /// How many run-time names, events and categories have a variant of this call.
+    pub variants: AtomicU32,
+    /// The macro call that a variant came from.
+    pub origin: Option<&'static Callsite>,
+}
+
+#[cfg(feature = "_runtime")]
+impl State {
+    const fn new(origin: Option<&'static Callsite>) -> Self {
+        Self {
+            entry: OnceRef::new(),
+            verdict: AtomicU8::new(Verdict::Unregistered as u8),
+            has_diverged: AtomicBool::new(false),
+            variants: AtomicU32::new(0),
+            origin,
+        }
+    }
+}
+
+#[cfg(feature = "_runtime")]
+impl Callsite {
+    /// The site with each backend's state for it, once it has been registered.
     #[inline(always)]
-    pub fn is_kept(&'static self) -> bool {
-        live!(runtime::sites::is_kept(self), false)
+    pub(crate) fn entry(&self) -> Option<&'static SiteEntry> {
+        self.state.entry.get()
     }
 
-    /// The variant of this site for a run-time category, unless the filter mutes it.
-    #[inline(never)]
-    pub fn in_category(&'static self, category: Category<'_>) -> Option<&'static Self> {
-        live!(runtime::variants::in_category(self, category), None)
+    #[inline(always)]
+    pub(crate) fn verdict(&self) -> Verdict {
+        match self.state.verdict.load(Ordering::Acquire) {
+            verdict if verdict == Verdict::Kept as u8 => Verdict::Kept,
+            verdict if verdict == Verdict::Muted as u8 => Verdict::Muted,
+            _ => Verdict::Unregistered,
+        }
+    }
+
+    pub(crate) fn set_verdict(&self, verdict: Verdict) {
+        self.state.verdict.store(verdict as u8, Ordering::Release);
+    }
+
+    /// An unregistered copy, which counts as a variant of the macro call `origin`.
+    pub(crate) fn variant_of(&self, origin: &'static Self) -> Self {
+        Self { state: State::new(Some(origin)), ..*self }
+    }
+}
+
+/// Whether a format string has anything to fill in. `{{` is not a placeholder.
+pub const fn has_placeholder(template: &str) -> bool {
+    let mut rest = template.as_bytes();
+    loop {
+        rest = match rest {
+            [] => return false,
+            [b'{', b'{', rest @ ..] => rest,
+            [b'{', ..] => return true,
+            [_, rest @ ..] => rest,
+        };
     }
 }

@@ -1,41 +1,14 @@
 //! Run-time control. Every call here exists, and does nothing, with no backend.
 
-use core::fmt;
 use core::time::Duration;
 
-use anyprof_core::{Config, Profiler};
+use anyprof_core::Profiler;
 
+use crate::config::Config;
+use crate::error::Error;
+use crate::handle::ZoneHandle;
 #[cfg(feature = "_runtime")]
-use crate::runtime::{gate, lifecycle, sites};
-
-/// Why a set-up call had no effect.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Error {
-    /// [`configure`] came after the first event.
-    AlreadyStarted,
-    /// [`set_profiler`] needs the Cargo feature `custom`.
-    CustomFeatureOff,
-    /// [`set_profiler`] has been called before.
-    ProfilerAlreadySet,
-    /// The program already has a global `tracing` subscriber.
-    SubscriberAlreadySet,
-}
-
-impl fmt::Display for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::AlreadyStarted => "anyprof has started: call `configure` before the first event",
-            Self::CustomFeatureOff => "`set_profiler` needs anyprof's Cargo feature `custom`",
-            Self::ProfilerAlreadySet => "a custom profiler is already installed",
-            Self::SubscriberAlreadySet => {
-                "a global tracing subscriber is already set: add `anyprof::bridge::layer()` to it"
-            }
-        })
-    }
-}
-
-impl core::error::Error for Error {}
+use crate::runtime::{delivery, gate, registry, start, zones};
 
 /// Sets the application's defaults. The `ANYPROF*` variables override them.
 ///
@@ -49,34 +22,65 @@ impl core::error::Error for Error {}
 ///
 /// [`Error::AlreadyStarted`] after the first event.
 pub fn configure(defaults: Config<'_>) -> Result<(), Error> {
-    live!(lifecycle::configure(defaults), Ok(()))
+    live!(start::configure(defaults), Ok(()))
 }
 
-/// Sends every later event to `profiler`, beside the built-in backends.
+/// Sends every later event to `profiler`, beside the built-in backends and your other ones.
+///
+/// It starts with the other backends, at the first event, or at once if they have started.
 ///
 /// # Errors
 ///
-/// [`Error::CustomFeatureOff`] or [`Error::ProfilerAlreadySet`].
-pub fn set_profiler(profiler: &'static dyn Profiler) -> Result<(), Error> {
-    #[cfg(feature = "custom")]
-    return crate::runtime::custom::install(profiler);
-    #[cfg(not(feature = "custom"))]
-    {
-        let _ = profiler;
-        Err(Error::CustomFeatureOff)
+/// [`Error::CustomFeatureOff`], [`Error::ProfilerAlreadySet`] or [`Error::TooManyProfilers`].
+pub fn set_profiler<P: Profiler>(profiler: &'static P) -> Result<(), Error> {
+    cfg_select! {
+        feature = "custom" => {
+            anyprof_host::as_internal(|| crate::runtime::backends::outside::install(profiler))?;
+            start::start_outside();
+            Ok(())
+        }
+        _ => {
+            let _ = profiler;
+            Err(Error::CustomFeatureOff)
+        }
     }
+}
+
+/// A handle to the thread's innermost zone, for the option `parent:`.
+///
+/// Work that another thread does for this zone then lies under it in the report, and Perfetto links
+/// the two.
+///
+/// ```
+/// # use anyprof::profile_scope;
+/// profile_scope!("assemble");
+/// let parent = anyprof::current_zone();
+/// std::thread::scope(|scope| {
+///     scope.spawn(|| {
+///         profile_scope!(parent: parent, "rows");
+///     });
+/// });
+/// ```
+#[inline(always)]
+#[must_use]
+pub fn current_zone() -> ZoneHandle {
+    #[cfg(feature = "_runtime")]
+    if gate::is_open() {
+        return ZoneHandle { tokens: zones::link() };
+    }
+    ZoneHandle::NONE
 }
 
 /// Pauses or resumes recording, for all threads. Zones that are open still end properly.
 pub fn set_enabled(enabled: bool) {
-    live!(lifecycle::set_enabled(enabled));
+    live!(delivery::set_paused(!enabled));
 }
 
 /// Whether an event raised now would be recorded. Like an event, this starts the backends.
 #[inline]
 #[must_use]
 pub fn is_recording() -> bool {
-    live!(gate::is_open() && lifecycle::ensure_started() && gate::is_open(), false)
+    live!(gate::is_open() && start::ensure_started() && !gate::read().recording().is_empty(), false)
 }
 
 /// Waits until something records, for at most `timeout`, and tells whether something does.
@@ -85,8 +89,8 @@ pub fn is_recording() -> bool {
 pub fn wait_for_profiler(timeout: Duration) -> bool {
     live!(
         {
-            lifecycle::ensure_started();
-            anyprof_host::wait_until(timeout, || is_recording() || !gate::may_open());
+            start::ensure_started();
+            anyprof_host::wait_until(timeout, || is_recording() || !gate::read().may_record());
             is_recording()
         },
         false
@@ -97,7 +101,7 @@ pub fn wait_for_profiler(timeout: Duration) -> bool {
 ///
 /// Exit does this by itself.
 pub fn flush() {
-    live!(lifecycle::flush());
+    live!(delivery::flush());
 }
 
 /// Replaces the filter, which has the syntax of `ANYPROF_FILTER`.
@@ -111,7 +115,7 @@ pub fn flush() {
 /// anyprof::set_filter("-rapier3d::*::kinetic_energy, -io");
 /// ```
 pub fn set_filter(filter: &str) {
-    live!(if lifecycle::ensure_started() {
-        sites::set_filter(filter);
+    live!(if start::ensure_started() {
+        registry::set_filter(filter);
     });
 }

@@ -6,8 +6,9 @@ use core::task::{Context, Poll};
 
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
+use crate::guards::Zone;
 #[cfg(feature = "_runtime")]
-use crate::runtime::polls::Polls;
+use crate::runtime::{futures::Polls, gate};
 
 /// A future that opens a zone for each poll, from [`profile_future!`](crate::profile_future).
 ///
@@ -30,7 +31,18 @@ impl<F: Future> Future for Profiled<F> {
             let this = self.get_unchecked_mut();
             (Pin::new_unchecked(&mut this.future), &mut this.zone)
         };
-        live!(zone.polls.around(|| future.poll(context)), future.poll(context))
+        live!(
+            {
+                let poll_zone = zone.enter();
+                let poll = future.poll(context);
+                poll_zone.end();
+                if poll.is_ready() {
+                    zone.polls.end(anyprof_core::Outcome::Finished);
+                }
+                poll
+            },
+            future.poll(context)
+        )
     }
 }
 
@@ -64,8 +76,14 @@ impl PollZone {
 
     /// For a future made while something records.
     #[inline(never)]
-    pub fn named(site: &'static Callsite, style: Style, name: Text<'_>) -> Self {
+    pub fn named(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Self {
         live!(Self { polls: Polls::named(site, style, name) }, Self {})
+    }
+
+    /// Opens the zone of one poll.
+    #[inline(always)]
+    pub fn enter(&mut self) -> Zone {
+        live!(if gate::is_open() { Zone::new(self.polls.open()) } else { Zone::NONE }, Zone::NONE)
     }
 
     /// Puts this zone around each poll of `future`.

@@ -1,56 +1,31 @@
 //! Zones timed on the GPU: see [`profile_gpu_scope!`](crate::profile_gpu_scope).
 
-use crate::Zone;
+pub use anyprof_core::Stream;
+
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
+use crate::guards::Zone;
 #[cfg(feature = "_runtime")]
-use crate::runtime;
-
-/// A raw `CUstream` or `cudaStream_t`, from any CUDA binding. Null is the default stream.
-///
-/// The handle goes to the driver as it is, so the stream must exist until the zone has ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stream(usize);
-
-impl Stream {
-    /// The current context's default stream.
-    pub const DEFAULT: Self = Self(0);
-}
-
-impl<T> From<*mut T> for Stream {
-    #[inline]
-    fn from(handle: *mut T) -> Self {
-        Self(handle.expose_provenance())
-    }
-}
-
-impl<T> From<*const T> for Stream {
-    #[inline]
-    fn from(handle: *const T) -> Self {
-        Self(handle.expose_provenance())
-    }
-}
-
-impl From<usize> for Stream {
-    #[inline]
-    fn from(handle: usize) -> Self {
-        Self(handle)
-    }
-}
+use crate::runtime::gpu_zones;
 
 /// Names a stream in every backend. Call it before the stream's first zone.
-pub fn name_stream(stream: impl Into<Stream>, name: &str) {
-    live!(runtime::gpu::name_stream(stream.into().0, name));
+pub fn name_stream<'a>(stream: impl Into<Stream<'a>>, name: &str) {
+    live!(gpu_zones::name_stream(stream.into(), name));
 }
 
 /// Names the device with this ordinal in every backend. Call it before the device's first zone.
 pub fn name_device(ordinal: u32, name: &str) {
-    live!(runtime::gpu::name_device(ordinal, name));
+    live!(gpu_zones::name_device(ordinal, name));
 }
 
 #[doc(hidden)]
 #[cold]
 #[inline(never)]
-pub fn open_gpu_zone(site: &'static Callsite, style: Style, name: Text<'_>, on: Stream) -> Zone {
-    live!(Zone::new(runtime::gpu::open(site, style, name, on.0)), Zone::NONE)
+pub fn open_gpu_zone(
+    site: &'static Callsite,
+    style: Style<'_>,
+    name: Text<'_>,
+    stream: Stream<'_>,
+) -> Zone {
+    live!(Zone::new(gpu_zones::open(site, style, name, stream)), Zone::NONE)
 }

@@ -7,7 +7,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 #[cfg(feature = "_runtime")]
-use crate::runtime::{ranges, zones};
+use crate::runtime::{ranges::OpenRange, stack::Position, zones};
 
 /// An open zone, from [`profile_zone!`](crate::profile_zone). It ends when dropped.
 ///
@@ -15,24 +15,24 @@ use crate::runtime::{ranges, zones};
 #[must_use = "the zone ends as soon as this is dropped"]
 pub struct Zone {
     #[cfg(feature = "_runtime")]
-    position: zones::Position,
+    position: Position,
     thread_bound: PhantomData<*const ()>,
 }
 
 impl Zone {
     pub(crate) const NONE: Self = Self {
         #[cfg(feature = "_runtime")]
-        position: zones::Position::OUTSIDE,
+        position: Position::OUTSIDE,
         thread_bound: PhantomData,
     };
 
     #[cfg(feature = "_runtime")]
     #[inline(always)]
-    pub(crate) fn new(position: zones::Position) -> Self {
+    pub(crate) fn new(position: Position) -> Self {
         Self { position, thread_bound: PhantomData }
     }
 
-    /// Ends the zone, and any that were opened inside it and are still open.
+    /// Ends the zone. On a timeline, that also ends any that are still open inside it.
     #[inline(always)]
     pub fn end(self) {}
 }
@@ -41,7 +41,7 @@ impl Zone {
 impl Drop for Zone {
     #[inline(always)]
     fn drop(&mut self) {
-        if self.position != zones::Position::OUTSIDE {
+        if self.position != Position::OUTSIDE {
             zones::close(self.position);
         }
     }
@@ -59,7 +59,7 @@ impl fmt::Debug for Zone {
 #[non_exhaustive]
 pub struct Range {
     #[cfg(feature = "_runtime")]
-    open: Option<ranges::Open>,
+    open: Option<OpenRange>,
 }
 
 impl Range {
@@ -70,7 +70,7 @@ impl Range {
 
     #[cfg(feature = "_runtime")]
     #[inline(always)]
-    pub(crate) fn new(open: Option<ranges::Open>) -> Self {
+    pub(crate) fn new(open: Option<OpenRange>) -> Self {
         Self { open }
     }
 
@@ -84,7 +84,7 @@ impl Drop for Range {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(open) = &self.open {
-            ranges::close(open);
+            open.end(anyprof_core::Outcome::Finished);
         }
     }
 }

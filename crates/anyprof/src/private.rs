@@ -5,6 +5,7 @@
 use core::fmt::Arguments;
 
 pub use anyprof_core::Kind;
+use anyprof_core::{Category, Value};
 pub use core::any::type_name_of_val;
 pub use core::option::Option::{self, None, Some};
 pub use core::{
@@ -13,14 +14,16 @@ pub use core::{
 #[cfg(feature = "ufmt")]
 pub use ufmt;
 
-pub use crate::arguments::{AsCategory, AsText, EventInfo, Style, Text, has_placeholder};
-pub use crate::callsite::Callsite;
+pub use crate::arguments::{AsCategory, AsText, EventInfo, Style, Text};
+pub use crate::callsite::{Callsite, has_placeholder};
 pub use crate::future::PollZone;
 #[cfg(feature = "cuda")]
 pub use crate::gpu::open_gpu_zone;
+use crate::guards::{Range, Zone};
+#[allow(unused_imports)]
+pub use crate::macros::support::*;
 #[cfg(feature = "_runtime")]
 use crate::runtime;
-use crate::{Range, Value, Zone};
 
 /// Whether any backend is compiled in.
 pub const BUILT_IN: bool = cfg!(feature = "_runtime");
@@ -37,6 +40,18 @@ pub fn gate_open() -> bool {
     live!(runtime::gate::is_open(), false)
 }
 
+/// Whether the filter keeps this site. The first call in the process starts the backends.
+#[inline(always)]
+pub fn is_kept(site: &'static Callsite) -> bool {
+    live!(runtime::sites::is_kept(site), false)
+}
+
+/// The variant of `site` for a run-time category, unless the filter mutes it.
+#[inline(never)]
+pub fn in_category(site: &'static Callsite, category: Category<'_>) -> Option<&'static Callsite> {
+    live!(runtime::variants::in_category(site, category), None)
+}
+
 /// Opens a zone that has no run-time arguments, filter check included.
 #[inline(always)]
 pub fn open_plain_zone(site: &'static Callsite) -> Zone {
@@ -46,7 +61,7 @@ pub fn open_plain_zone(site: &'static Callsite) -> Zone {
 /// Opens a zone at a site that the filter keeps.
 #[cold]
 #[inline(never)]
-pub fn open_zone(site: &'static Callsite, style: Style, name: Text<'_>) -> Zone {
+pub fn open_zone(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Zone {
     live!(Zone::new(runtime::zones::open(site, style, name)), NO_ZONE)
 }
 
@@ -72,20 +87,26 @@ pub fn zone_text(text: Text<'_>) {
 /// Adds a number to the innermost zone.
 #[inline(never)]
 pub fn zone_value(value: Value) {
-    live!(runtime::zones::add(anyprof_core::Event::Value(value)));
+    live!(runtime::zones::add(anyprof_core::Note::Value(value)));
+}
+
+/// Adds a named amount to the innermost zone.
+#[inline(never)]
+pub fn zone_amount(site: &'static Callsite, _style: Style<'_>, name: Text<'_>, value: Value) {
+    live!(runtime::instants::amount(site, name, value));
 }
 
 /// Opens a range.
 #[cold]
 #[inline(never)]
-pub fn open_range(site: &'static Callsite, style: Style, name: Text<'_>) -> Range {
-    live!(Range::new(runtime::ranges::open(site, style, name)), NO_RANGE)
+pub fn open_range(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Range {
+    live!(Range::new(runtime::ranges::OpenRange::at(site, style, name)), NO_RANGE)
 }
 
 /// Writes a message.
 #[cold]
 #[inline(never)]
-pub fn log(site: &'static Callsite, style: Style, text: Text<'_>) {
+pub fn log(site: &'static Callsite, style: Style<'_>, text: Text<'_>) {
     live!(runtime::instants::log(site, style, text));
 }
 
@@ -93,7 +114,7 @@ pub fn log(site: &'static Callsite, style: Style, text: Text<'_>) {
 #[cfg(feature = "ufmt")]
 #[cold]
 #[inline(never)]
-pub fn ulog(site: &'static Callsite, style: Style, write: impl FnOnce(&mut UfmtWriter<'_>)) {
+pub fn ulog(site: &'static Callsite, style: Style<'_>, write: impl FnOnce(&mut UfmtWriter<'_>)) {
     live!(runtime::text::with_written(
         |buffer| write(&mut UfmtWriter(buffer)),
         |text| runtime::instants::log_clean(site, style, text),
@@ -120,21 +141,21 @@ impl ufmt::uWrite for UfmtWriter<'_> {
 
 /// Adds a sample to a plot.
 #[inline(always)]
-pub fn plot(site: &'static Callsite, style: Style, name: Text<'_>, value: Value) {
+pub fn plot(site: &'static Callsite, style: Style<'_>, name: Text<'_>, value: Value) {
     live!(runtime::instants::plot(site, style, name, value));
 }
 
 /// Marks a frame boundary.
 #[cold]
 #[inline(never)]
-pub fn frame(site: &'static Callsite, _style: Style, name: Text<'_>) {
+pub fn frame(site: &'static Callsite, _style: Style<'_>, name: Text<'_>) {
     live!(runtime::instants::frame(site, name));
 }
 
 /// Whether something records, or may later.
 #[inline(never)]
 pub fn may_record() -> bool {
-    live!(runtime::gate::may_open(), false)
+    live!(runtime::gate::read().may_record(), false)
 }
 
 /// Names the calling thread.

@@ -19,7 +19,7 @@ pub struct Report {
 pub fn report() -> Report {
     Report {
         #[cfg(feature = "recorder")]
-        recorded: crate::runtime::lifecycle::report().filter(|report| !report.is_empty()),
+        recorded: anyprof_recorder::report().filter(|report| !report.is_empty()),
     }
 }
 

@@ -20,6 +20,11 @@ macro_rules! __options {
         $crate::__options! { @ $then [$($site)* .with_level()] $fine $when $category
             [$($style)* .level($value)] $($($rest)*)? }
     };
+    (@ $then:tt [$($site:tt)*] $fine:tt $when:tt $category:tt [$($style:tt)*]
+        parent: $value:expr $(, $($rest:tt)*)?) => {
+        $crate::__options! { @ $then [$($site)* .with_parent()] $fine $when $category
+            [$($style)* .parent(&$value)] $($($rest)*)? }
+    };
     (@ $then:tt [$($site:tt)*] $fine:tt $when:tt $category:tt $style:tt
         category: $name:literal $(, $($rest:tt)*)?) => {
         $crate::__options! { @ $then [$($site)* .category($name)] $fine $when $category $style
@@ -111,7 +116,7 @@ macro_rules! __text {
 #[macro_export]
 macro_rules! __if_kept {
     ($site:ident [$($when:expr)*] [] $record:expr, $muted:expr) => {
-        if $site.is_kept() $(&& $when)* {
+        if $crate::__private::is_kept($site) $(&& $when)* {
             use $crate::__private::AsText as _;
             $record
         } else {
@@ -122,7 +127,7 @@ macro_rules! __if_kept {
         $crate::__if_kept!($site $when [] {
             use $crate::__private::AsCategory as _;
             // A statement, so that a lock taken for the category is free again for the name.
-            let variant = $site.in_category((&$category).as_profile_category());
+            let variant = $crate::__private::in_category($site, (&$category).as_profile_category());
             match variant {
                 $crate::__private::Some($site) => $record,
                 $crate::__private::None => $muted,

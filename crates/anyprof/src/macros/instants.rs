@@ -50,7 +50,7 @@ macro_rules! __ulog {
     };
 }
 
-/// Adds an integer or a float to a plot.
+/// Adds an integer, a float or a `Duration` to a plot.
 ///
 /// The name is a literal, which may capture variables inline, or a `&str`. A plot's first NaN or
 /// infinity is also logged as a warning.

@@ -6,4 +6,5 @@
 mod events;
 mod expand;
 mod instants;
+pub(crate) mod support;
 mod zones;

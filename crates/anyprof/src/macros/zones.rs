@@ -89,11 +89,17 @@ macro_rules! profile_text {
     };
 }
 
-/// Adds an integer or a float to the thread's innermost zone. It works like [`profile_text!`].
+/// Adds a number or a `Duration` to the thread's innermost zone. It works like [`profile_text!`].
+///
+/// With a name, it is an amount of work. The report then has its sum and its rate.
 ///
 /// ```
-/// anyprof::profile_scope!("assemble");
-/// anyprof::profile_value!(3);
+/// # use anyprof::{Unit, profile_scope, profile_value};
+/// # let (rows, bytes) = (3, 4096);
+/// profile_scope!("assemble");
+/// profile_value!(rows);
+/// profile_value!("flop", 2 * rows);
+/// profile_value!(unit: Unit::Bytes, "read", bytes);
 /// ```
 #[macro_export]
 macro_rules! profile_value {
@@ -116,6 +122,12 @@ macro_rules! __note {
     (value [] $fine:tt [] [] [] $value:expr $(,)?) => {
         if $crate::__note!(@wanted $fine) {
             $crate::__private::zone_value(::core::convert::From::from($value))
+        }
+    };
+    (value $options:tt $fine:tt [] [] [] $name:expr, $value:expr $(,)?) => {
+        if $crate::__note!(@wanted $fine) {
+            $crate::__record!(Amount zone_amount (::core::convert::From::from($value)) (), (),
+                $options [] [] [] [] $name)
         }
     };
     ($($input:tt)*) => {

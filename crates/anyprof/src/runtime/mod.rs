@@ -1,22 +1,41 @@
 //! What lies between the macros and the backends. It exists only where a backend is compiled in.
+//!
+//! The modules form layers, and each imports only from those that are listed before it.
 
+// What is stored, and the calls that reach a backend.
 #[macro_use]
 pub(crate) mod backends;
-#[cfg(feature = "custom")]
-pub(crate) mod custom;
+pub(crate) mod clean;
+pub(crate) mod gate;
+pub(crate) mod stack;
+pub(crate) mod table;
+
+// The lists of sites and of threads.
 mod filter;
 pub(crate) mod function_name;
-pub(crate) mod gate;
 #[cfg(feature = "cuda")]
-pub(crate) mod gpu;
-pub(crate) mod instants;
-pub(crate) mod lifecycle;
-pub(crate) mod polls;
-pub(crate) mod ranges;
+mod gpu_timeline;
+pub(crate) mod registry;
+pub(crate) mod threads;
+
+// The life of the process.
+pub(crate) mod delivery;
+mod ending;
+pub(crate) mod start;
+
+// From a call site and its arguments to a site and a clean text.
 pub(crate) mod sites;
 pub(crate) mod text;
-mod threads;
 pub(crate) mod variants;
+
+// The events.
+pub(crate) mod futures;
+#[cfg(feature = "cuda")]
+pub(crate) mod gpu_zones;
+pub(crate) mod instants;
+#[cfg(feature = "locks")]
+pub(crate) mod locks;
+pub(crate) mod ranges;
 pub(crate) mod zones;
 
 #[cfg(test)]

@@ -4,84 +4,66 @@
 
 use std::hash::BuildHasher;
 use std::ptr;
-use std::sync::Mutex;
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyprof_core::{Category, Kind, Span, limits};
-use anyprof_host::{as_internal, lock, warn_once};
+use anyprof_core::{Category, Kind, Unit, limits};
+use anyprof_host::warn_once;
 use foldhash::fast::FixedState;
-use once_cell::race::OnceRef;
 
-use super::sites::{self, State, is_kept};
-use super::text;
+use super::backends::{Opening, SiteEntry, Under};
+use super::table::Table;
+use super::{clean, registry, sites, text};
 use crate::arguments::{EventInfo, Style, Text};
 use crate::callsite::{Callsite, Naming};
 
-/// Open addressing, never more than half full, so lookups take no lock and always end.
-static TABLE: [OnceRef<'static, Variant>; SLOTS] = [const { OnceRef::new() }; SLOTS];
-const SLOTS: usize = 2 * limits::NAMES as usize;
-static COUNT: AtomicU32 = AtomicU32::new(0);
-static INSERTING: Mutex<()> = Mutex::new(());
+static VARIANTS: Table<Variant> = Table::new();
 
+/// What tells a variant from the others of its call site.
 #[derive(Clone, Copy, Hash, PartialEq, Eq)]
 enum Key<'a> {
     Name(&'a str),
     Category(Category<'a>),
     /// The address of an event.
     Event(usize),
-    /// The one variant that its owner has.
-    Only,
+    Kind(Kind),
+    InSeconds,
+    /// A name, a file and a line.
+    #[cfg_attr(not(any(feature = "locks", feature = "tracing")), expect(dead_code))]
+    Place(&'a str, &'a str, u32),
+}
+
+impl Key<'_> {
+    fn lasting(self) -> Key<'static> {
+        let leak = |text: &str| &*text.to_owned().leak();
+        match self {
+            Self::Name(name) => Key::Name(leak(name)),
+            Self::Category(Category { number, name }) => {
+                Key::Category(Category { number, name: leak(name) })
+            }
+            Self::Event(address) => Key::Event(address),
+            Self::Kind(kind) => Key::Kind(kind),
+            Self::InSeconds => Key::InSeconds,
+            Self::Place(name, file, line) => Key::Place(leak(name), leak(file), line),
+        }
+    }
 }
 
 struct Variant {
-    owner: usize,
+    parent: &'static Callsite,
     key: Key<'static>,
     callsite: Callsite,
 }
 
-#[inline(always)]
-fn find(owner: usize, key: Key<'_>) -> Result<&'static Callsite, usize> {
-    let hasher = FixedState::default();
-    let hash =
-        if key == Key::Only { hasher.hash_one(owner) } else { hasher.hash_one((owner, key)) };
-    let mut slot = hash as usize % SLOTS;
-    while let Some(variant) = TABLE[slot].get() {
-        if variant.owner == owner && variant.key == key {
-            return Ok(&variant.callsite);
-        }
-        slot = (slot + 1) % SLOTS;
+impl Variant {
+    #[inline(always)]
+    fn hash(parent: &Callsite, key: Key<'_>) -> u64 {
+        FixedState::default().hash_one((ptr::from_ref(parent).addr(), key))
     }
-    Err(slot)
-}
 
-#[cold]
-fn insert(owner: usize, key: Key<'_>, make: &dyn Fn() -> Callsite) -> Option<&'static Callsite> {
-    let full = || COUNT.load(Relaxed) == limits::NAMES;
-    if full() {
-        warn_once!("more than {} run-time names: the rest share their call's name", limits::NAMES);
-        return None;
+    #[inline(always)]
+    fn is(&self, parent: &Callsite, key: Key<'_>) -> bool {
+        ptr::eq(self.parent, parent) && self.key == key
     }
-    as_internal(|| {
-        let _inserting = lock(&INSERTING);
-        let slot = match find(owner, key) {
-            Ok(callsite) => return Some(callsite),
-            Err(_) if full() => return None,
-            Err(slot) => slot,
-        };
-        let leak = |text: &str| &*text.to_owned().leak();
-        let key = match key {
-            Key::Name(name) => Key::Name(leak(name)),
-            Key::Category(Category { number, name }) => {
-                Key::Category(Category { number, name: leak(name) })
-            }
-            Key::Event(address) => Key::Event(address),
-            Key::Only => Key::Only,
-        };
-        COUNT.fetch_add(1, Relaxed);
-        let variant = Box::leak(Box::new(Variant { owner, key, callsite: make() }));
-        Some(&TABLE[slot].get_or_init(|| variant).callsite)
-    })
 }
 
 /// The variant of `parent` for `key`, or `None` past the limits. `change` says how it differs.
@@ -91,7 +73,10 @@ fn variant(
     key: Key<'_>,
     change: impl Fn(&mut Callsite),
 ) -> Option<&'static Callsite> {
-    find(ptr::from_ref(parent).addr(), key).ok().or_else(|| derive(parent, key, &change))
+    match VARIANTS.find(Variant::hash(parent, key), |variant| variant.is(parent, key)) {
+        Ok(variant) => Some(&variant.callsite),
+        Err(_) => derive(parent, key, &change),
+    }
 }
 
 #[cold]
@@ -101,30 +86,35 @@ fn derive(
     change: &dyn Fn(&mut Callsite),
 ) -> Option<&'static Callsite> {
     let origin = parent.state.origin.unwrap_or(parent);
-    if origin.state.variants.load(Relaxed) >= limits::NAMES_PER_CALL {
-        let site = sites::site(origin);
+    let is_from_a_value = matches!(key, Key::Name(_) | Key::Category(_) | Key::Event(_));
+    if is_from_a_value && origin.state.variants.load(Relaxed) >= limits::NAMES_PER_CALL {
+        let site = origin.entry().map_or(&origin.declared, |entry| entry.site);
         let (file, line, limit) = (site.file, site.line, limits::NAMES_PER_CALL);
         warn_once!("{file}:{line} has more than {limit} names: the rest count as {:?}", site.name);
         return None;
     }
-    insert(ptr::from_ref(parent).addr(), key, &|| {
-        origin.state.variants.fetch_add(1, Relaxed);
-        let mut callsite = Callsite { state: State::new(), ..*parent };
-        callsite.state.origin = Some(origin);
+    if VARIANTS.is_full() {
+        warn_once!("more than {} run-time names: the rest share their call's name", limits::NAMES);
+    }
+    let make = |_| {
+        origin.state.variants.fetch_add(is_from_a_value.into(), Relaxed);
+        let mut callsite = parent.variant_of(origin);
         change(&mut callsite);
-        callsite
-    })
+        Variant { parent, key: key.lasting(), callsite }
+    };
+    let is_it = |variant: &Variant| variant.is(parent, key);
+    Some(&VARIANTS.insert(Variant::hash(parent, key), is_it, make)?.callsite)
 }
 
 /// Enough of a name to tell it from others and to see that it needs cutting.
 #[inline(always)]
 fn bounded(name: &str) -> &str {
-    text::prefix(name, limits::NAME_BYTES + 4)
+    clean::prefix(name, limits::NAME_BYTES + char::MAX_LEN_UTF8)
 }
 
 #[inline(always)]
 fn if_kept(callsite: &'static Callsite) -> Option<&'static Callsite> {
-    is_kept(callsite).then_some(callsite)
+    sites::is_kept(callsite).then_some(callsite)
 }
 
 pub(crate) fn in_category(
@@ -133,15 +123,15 @@ pub(crate) fn in_category(
 ) -> Option<&'static Callsite> {
     let key = Key::Category(Category { number, name: bounded(name) });
     let callsite = variant(parent, key, |callsite| {
-        callsite.declared.category = Some(Category { number, name: text::lasting_name(name) });
+        callsite.declared.category = Some(Category { number, name: clean::lasting_name(name) });
         callsite.category_varies = false;
     });
     if_kept(callsite.unwrap_or(parent))
 }
 
-fn with_name(parent: &'static Callsite, name: &str) -> Option<&'static Callsite> {
+pub(crate) fn with_name(parent: &'static Callsite, name: &str) -> Option<&'static Callsite> {
     variant(parent, Key::Name(bounded(name)), |callsite| {
-        callsite.declared.name = text::lasting_name(name);
+        callsite.declared.name = clean::lasting_name(name);
         callsite.naming = Naming::Final;
     })
 }
@@ -161,18 +151,39 @@ fn with_event(
 }
 
 /// The site of the range that covers the whole life of a future.
-pub(super) fn as_range(zone: &'static Callsite) -> Option<&'static Callsite> {
-    if_kept(variant(zone, Key::Only, |callsite| callsite.declared.kind = Kind::Range)?)
+pub(super) fn as_future_range(zone: &'static Callsite) -> Option<&'static SiteEntry> {
+    let kind = Kind::FutureRange;
+    sites::kept(variant(zone, Key::Kind(kind), |callsite| callsite.declared.kind = kind)?)
 }
 
-/// The call site that stands for another library's, which is known by its address.
-#[cfg(feature = "tracing")]
-#[inline]
-pub(crate) fn foreign(
-    address: usize,
-    make: Option<&dyn Fn() -> Callsite>,
+/// The site of the zones in which threads wait for a lock.
+#[cfg(feature = "locks")]
+pub(super) fn as_lock_wait(lock: &'static Callsite) -> Option<&'static Callsite> {
+    variant(lock, Key::Kind(Kind::LockWait), |callsite| {
+        callsite.declared.kind = Kind::LockWait;
+        callsite.declared.name = format!("wait for {}", lock.declared.name).leak();
+    })
+}
+
+/// The site for the samples or amounts that are lengths of time.
+pub(super) fn in_seconds(series: &'static Callsite) -> Option<&'static Callsite> {
+    if_kept(variant(series, Key::InSeconds, |callsite| callsite.declared.unit = Unit::Seconds)?)
+}
+
+/// The site of something that no macro call stands for: a lock, or a record of the `log` crate.
+#[cfg(any(feature = "locks", feature = "tracing"))]
+pub(crate) fn at_place(
+    kind: &'static Callsite,
+    (name, file, line): (&str, &str, u32),
+    describe: impl Fn(&mut anyprof_core::Site),
 ) -> Option<&'static Callsite> {
-    find(address, Key::Only).ok().or_else(|| insert(address, Key::Only, make?))
+    variant(kind, Key::Place(bounded(name), bounded(file), line), |callsite| {
+        let site = &mut callsite.declared;
+        (site.file, site.line) = (clean::lasting_name(file), line);
+        describe(site);
+        site.function = site.name;
+        (callsite.naming, callsite.state.origin) = (Naming::Final, None);
+    })
 }
 
 /// Calls `then` with the site that `name` belongs to and this instance's own name, if it has one.
@@ -181,30 +192,31 @@ pub(crate) fn foreign(
 pub(super) fn resolve<R>(
     callsite: &'static Callsite,
     name: Text<'_>,
-    then: impl FnOnce(&'static Callsite, Option<&str>) -> R,
+    then: impl FnOnce(&'static Callsite, Option<&str>) -> Option<R>,
 ) -> Option<R> {
     let variant = match name {
-        Text::Site => return Some(then(callsite, None)),
+        Text::Site => return then(callsite, None),
         Text::Str(name) => with_name(callsite, name),
         Text::Event(event) => with_event(callsite, event),
-        Text::Formatted(_) if sites::names_a_series(callsite.declared.kind) => {
+        Text::Formatted(_) if registry::names_a_series(callsite.declared.kind) => {
             text::with(name, |name| with_name(callsite, name))
         }
         Text::Formatted(_) => None,
     };
     match variant {
-        Some(variant) => Some(then(if_kept(variant)?, None)),
-        None => Some(text::with(name, |name| then(callsite, Some(name)))),
+        Some(variant) => then(if_kept(variant)?, None),
+        None => text::with(name, |name| then(callsite, Some(name))),
     }
 }
 
-/// The start of a zone or a range, as backends get it.
+/// The start of a zone, a range or a future, at a call site that has been registered.
 #[inline(always)]
-pub(super) fn span<'a>(
+pub(super) fn opening<'a>(
     callsite: &'static Callsite,
-    style: Style,
-    name: Option<&'a str>,
-) -> Span<'a> {
-    let site = sites::site(callsite);
-    Span { site, formatted_name: name, color: style.color.or(site.color) }
+    style: Style<'a>,
+    formatted_name: Option<&'a str>,
+) -> Option<Opening<'a>> {
+    let entry = callsite.entry()?;
+    let under = style.parent.map_or(Under::Enclosing, |parent| Under::Zone(&parent.tokens));
+    Some(Opening { entry, formatted_name, color: style.color.or(entry.site.color), under })
 }

@@ -1,260 +1,197 @@
-//! Each thread's stack of open zones, which keeps them nested whatever the guards do.
+//! Opens and closes zones, and keeps them nested whatever their guards do.
 
-use std::cell::Cell;
+use std::hint::cold_path;
 
-use anyprof_core::{Event, Site, Span, limits};
-use anyprof_host::{rare, warn_once};
+use anyprof_core::{Note, Outcome, limits};
+use anyprof_host::{clock, warn_once};
 
-use super::backends::Set;
+use super::backends::{Opening, Set, SiteEntry, Tokens};
+use super::stack::{self, Position};
 use super::threads::{self, ThreadState};
-use super::{gate, sites, text, variants};
+use super::{sites, text, variants};
 use crate::arguments::{Style, Text};
-use crate::callsite::Callsite;
+use crate::callsite::{Callsite, Verdict};
 
-// One variable, since finding each takes a call in a shared library.
-thread_local!(static LOCAL: Local = const { Local::new() });
-
-struct Local {
-    current: Cell<Position>,
-    /// Whether a guard has outlived its muted zone, and so holds a position that must not recur.
-    has_orphans: Cell<bool>,
-}
-
-impl Local {
-    const fn new() -> Self {
-        Self { current: Cell::new(Position::OUTSIDE), has_orphans: Cell::new(false) }
-    }
-}
-
-#[inline(always)]
-fn current() -> Position {
-    LOCAL.with(|local| local.current.get())
-}
-
-#[inline(always)]
-fn has_orphans() -> bool {
-    LOCAL.with(|local| local.has_orphans.get())
-}
-
-/// Returns the position before.
-#[inline(always)]
-fn move_to(position: Position) -> Position {
-    LOCAL.with(|local| local.current.replace(position))
-}
-
-/// Where a thread is: in which recorded zone (the high half, a serial number), and how many muted
-/// zones deep inside it (the low half). A guard holds the position that its zone opened.
-///
-/// A muted zone thus costs one addition, and an end in the right order is one comparison.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Position(u64);
-
-impl Position {
-    pub const OUTSIDE: Self = Self(0);
-
-    fn serial(self) -> u32 {
-        (self.0 >> 32) as u32
-    }
-
-    fn muted(self) -> u32 {
-        self.0 as u32
-    }
-}
-
-struct Frame {
-    site: &'static Site,
-    /// The position to go back to.
-    outer: Position,
-    /// The backends that saw the zone begin.
-    seen_by: Set,
-}
-
-pub(super) struct Stack {
-    frames: Vec<Frame>,
-    /// Always odd, so that it is never zero, even after it wraps.
-    serial: u32,
-}
-
-impl Stack {
-    pub fn new() -> Self {
-        // Pages that are never touched cost no memory.
-        Self { frames: Vec::with_capacity(limits::ZONE_DEPTH), serial: 1 }
-    }
-
-    /// `None` if the stack is full.
-    #[inline(always)]
-    fn push(&mut self, site: &'static Site, seen_by: Set) -> Option<Position> {
-        if self.frames.len() == self.frames.capacity() {
-            rare();
-            return None;
-        }
-        let position = Position(u64::from(self.serial) << 32);
-        self.serial = self.serial.wrapping_add(2);
-        self.frames.push(Frame { site, outer: move_to(position), seen_by });
-        Some(position)
-    }
-
-    /// Keeps the open zones from ever reaching a backend again.
-    pub fn disown(&mut self) {
-        self.frames.iter_mut().for_each(|frame| frame.seen_by = Set::EMPTY);
-    }
-}
-
+/// Opens a zone that has no arguments. This is the hottest path of all.
 #[inline(always)]
 pub(crate) fn open_plain(callsite: &'static Callsite) -> Position {
     #[inline(never)]
-    fn in_full(callsite: &'static Callsite) -> Position {
-        if !sites::is_kept(callsite) {
-            rare();
-            return open_muted();
+    fn unmuted(callsite: &'static Callsite) -> Position {
+        // Each question that needs a call is left to `open_slowly`, so that this needs no stack.
+        if let Some(entry) = callsite.entry()
+            && let Some(mut thread) = threads::enter_existing()
+            && let Some(recording) = thread.recording_if_unchanged()
+            && let Some(position) = begin(&mut thread, recording, &Opening::plain(entry))
+        {
+            return position;
         }
-        let site = sites::site(callsite);
-        push(&Span { site, formatted_name: None, color: site.color }, |_, _| {})
+        cold_path();
+        open_slowly(callsite)
     }
-    if sites::is_muted(callsite) && !has_orphans() { count_muted() } else { in_full(callsite) }
+    #[cold]
+    #[inline(never)]
+    fn open_slowly(callsite: &'static Callsite) -> Position {
+        sites::kept(callsite).map_or_else(open_muted, |entry| open_any(&Opening::plain(entry)))
+    }
+    if callsite.verdict() == Verdict::Muted { open_muted() } else { unmuted(callsite) }
 }
 
 #[inline(always)]
-pub(crate) fn open(callsite: &'static Callsite, style: Style, name: Text<'_>) -> Position {
-    let open = |callsite, name: Option<&str>| open_span(&variants::span(callsite, style, name));
-    match name {
+pub(crate) fn open(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Position {
+    let position = match name {
         // It never has a site of its own, and this saves the calls in between.
         Text::Formatted(arguments) => text::with_formatted(
             arguments,
             #[inline(always)]
-            |name| push(&variants::span(callsite, style, Some(name)), |_, _| {}),
+            |name| Some(open_then(&variants::opening(callsite, style, Some(name))?, |_| {})),
         ),
-        _ => variants::resolve(callsite, name, open).unwrap_or_else(open_muted),
-    }
+        _ => variants::resolve(callsite, name, |callsite, name| {
+            Some(open_any(&variants::opening(callsite, style, name)?))
+        }),
+    };
+    position.unwrap_or_else(open_muted)
 }
 
 #[inline(never)]
-pub(super) fn open_span(span: &Span<'_>) -> Position {
-    push(span, |_, _| {})
+pub(super) fn open_any(opening: &Opening<'_>) -> Position {
+    open_then(opening, |_| {})
 }
 
+/// Opens a zone, and runs `opened` if it is recorded.
 #[inline(always)]
-pub(crate) fn open_muted() -> Position {
-    if has_orphans() { open_muted_with_serial() } else { count_muted() }
-}
-
-/// A frame that no backend sees, which gives the guard a serial number of its own.
-#[cold]
-#[inline(never)]
-fn open_muted_with_serial() -> Position {
-    static NOWHERE: Site = Site::new(anyprof_core::Kind::Zone, "", "", "", 0);
-    let frame = threads::enter().and_then(|mut thread| thread.zones.push(&NOWHERE, Set::EMPTY));
-    let counted = count_muted();
-    frame.unwrap_or(counted)
-}
-
-#[inline(always)]
-fn count_muted() -> Position {
-    let position = Position(current().0.wrapping_add(1));
-    move_to(position);
-    position
-}
-
-/// Opens a zone, and then runs `opened` with the backends that saw it.
-#[inline(always)]
-pub(super) fn push(span: &Span<'_>, opened: impl FnOnce(&mut ThreadState, Set)) -> Position {
+pub(crate) fn open_then(opening: &Opening<'_>, opened: impl FnOnce(&mut ThreadState)) -> Position {
     let Some(mut thread) = threads::enter() else { return Position::OUTSIDE };
-    let thread = &mut *thread;
-    let seen_by = thread.recording();
-    let Some(position) = thread.zones.push(span.site, seen_by) else { return too_deep() };
-    each!(seen_by, (_, profiler, own in thread.backends) => profiler.zone_begin(own, span));
-    opened(thread, seen_by);
+    let recording = thread.recording();
+    if thread.zones.is_full() {
+        thread.zones.grow();
+    }
+    let Some(position) = begin(&mut thread, recording, opening) else { return too_deep() };
+    opened(&mut thread);
     position
+}
+
+/// `None` if the stack is full.
+#[inline(always)]
+fn begin(thread: &mut ThreadState, recording: Set, opening: &Opening<'_>) -> Option<Position> {
+    let (frame, position) = thread.zones.push(Some(opening.entry), recording)?;
+    let now = clock::now();
+    each_seat!(thread.seats, recording, |seat| seat.zone_begin(frame, opening, &now));
+    Some(position)
 }
 
 #[cold]
 fn too_deep() -> Position {
     warn_once!("zones nest more than {} deep: deeper ones are muted", limits::ZONE_DEPTH);
-    open_muted()
+    count_muted()
+}
+
+/// Notes that a muted zone is open, so that its text does not land on its parent.
+#[inline(always)]
+pub(crate) fn open_muted() -> Position {
+    /// A frame that no backend sees gives the guard a serial number of its own.
+    #[cold]
+    #[inline(never)]
+    fn with_serial() -> Position {
+        let position = threads::enter().and_then(|mut thread| {
+            if thread.zones.is_full() {
+                thread.zones.grow();
+            }
+            Some(thread.zones.push(None, Set::EMPTY)?.1)
+        });
+        let counted = count_muted();
+        position.unwrap_or(counted)
+    }
+    if stack::has_stale_guards() { with_serial() } else { count_muted() }
+}
+
+#[inline(always)]
+fn count_muted() -> Position {
+    let position = Position::current().deeper_by(1);
+    position.go();
+    position
 }
 
 #[inline(always)]
 pub(crate) fn close(position: Position) {
     #[inline(never)]
     fn close_recorded(position: Position) {
-        if position != current() {
+        if position != Position::current() {
             close_out_of_order(position);
         } else if let Some(mut thread) = threads::enter_existing() {
-            pop(&mut thread);
+            thread.end_zone(Outcome::Finished);
         }
     }
-    rare();
-    if position.muted() > 0 && position == current() {
-        move_to(Position(position.0 - 1));
+    cold_path();
+    if position.muted_depth() > 0 && position == Position::current() {
+        position.deeper_by(-1).go();
     } else {
         close_recorded(position);
     }
 }
 
-#[inline(always)]
-fn pop(thread: &mut ThreadState) {
-    let Some(Frame { site, outer, seen_by }) = thread.zones.frames.pop() else { return };
-    move_to(outer);
-    #[cfg(feature = "cuda")]
-    if site.kind == anyprof_core::Kind::GpuZone {
-        super::gpu::close(thread, seen_by);
-    }
-    each!(seen_by, (_, profiler, own in thread.backends) => profiler.zone_end(own, site));
-}
-
-/// Closes the zone that opened `position` with those inside it, or nothing if it is closed already.
+/// Closes the zone that opened `position`, and cuts short those that are open inside it. If it has
+/// been cut short itself, this is its true end.
 #[cold]
 #[inline(never)]
 fn close_out_of_order(position: Position) {
-    let holds = |at: Position| at.serial() == position.serial() && at.muted() >= position.muted();
-    if !holds(current()) || position.muted() == 0 {
+    let is_recorded = position.muted_depth() == 0;
+    if is_recorded || !position.is_open_at(Position::current()) {
         let Some(mut thread) = threads::enter_existing() else { return };
-        if !holds(current()) {
-            let frames = &thread.zones.frames;
-            let Some(first_inside) = frames.iter().rposition(|frame| holds(frame.outer)) else {
-                return;
-            };
-            pop_down_to(&mut thread, first_inside);
+        if !position.is_open_at(Position::current()) {
+            let lies_inside = |frame: &_| position.is_open_at(Position::before(frame));
+            match thread.zones.open().iter().rposition(lies_inside) {
+                Some(first_inside) => thread.cut_short_above(first_inside),
+                None if is_recorded => return thread.end_outlived(0, Some(position.serial())),
+                None => return,
+            }
         }
-        if position.muted() == 0 {
-            return pop(&mut thread);
+        if is_recorded {
+            return thread.end_any_zone(Outcome::Finished);
         }
     }
-    if move_to(Position(position.0 - 1)) != position {
-        LOCAL.with(|local| local.has_orphans.set(true));
-    }
-}
-
-#[cold]
-pub(super) fn pop_down_to(thread: &mut ThreadState, depth: usize) {
-    while thread.zones.frames.len() > depth {
-        pop(thread);
+    if position.deeper_by(-1).go() != position {
+        stack::note_stale_guards();
     }
 }
 
 #[inline(always)]
 pub(crate) fn innermost_is_recorded() -> bool {
-    let position = current();
-    position.muted() == 0 && position != Position::OUTSIDE
+    let position = Position::current();
+    position.muted_depth() == 0 && position != Position::OUTSIDE
 }
 
 #[inline(always)]
 pub(crate) fn add_text(text: Text<'_>) {
-    text::with(text, |text| add(Event::Text(text)));
+    text::with(text, |text| add(Note::Text(text)));
 }
 
-/// Sends text or a value to the backends that saw the innermost zone begin, and still record.
 #[inline(always)]
-pub(crate) fn add(note: Event<'_>) {
-    let Some(mut thread) = threads::enter_existing() else { return };
-    let Some(frame) = thread.zones.frames.last() else { return };
-    let wanted_by = Set(frame.seen_by.0 & gate::recording().0);
-    each!(wanted_by, (_, profiler, own in thread.backends) => profiler.event(own, note));
+pub(crate) fn add(note: Note<'_>) {
+    if let Some(mut thread) = threads::enter_existing() {
+        let recording = thread.recording();
+        add_to_innermost(&mut thread, recording, note);
+    }
 }
 
-/// Whether `position` is that of a recorded zone with nothing open inside it.
-#[cfg(feature = "tracing")]
-#[inline]
-pub(crate) fn is_innermost(position: Position) -> bool {
-    position == current() && innermost_is_recorded()
+/// Sends `note` to those of `backends` that saw the innermost zone begin.
+#[inline(always)]
+pub(crate) fn add_to_innermost(thread: &mut ThreadState, backends: Set, note: Note<'_>) {
+    let Some(frame) = thread.zones.innermost() else { return };
+    let now = clock::now();
+    each_seat!(thread.seats, frame.seen_by & backends, |seat| seat.zone_note(frame, note, &now));
+}
+
+/// Each backend's token for the innermost zone that is not muted.
+#[cold]
+#[inline(never)]
+pub(crate) fn link() -> Tokens {
+    let mut link = Tokens::NONE;
+    let Some(mut thread) = threads::enter_existing() else { return link };
+    let ThreadState { zones, seats, .. } = &mut *thread;
+    let is_recorded = |entry: Option<&SiteEntry>| entry.is_some();
+    if let Some(frame) = zones.open().iter_mut().rfind(|frame| is_recorded(frame.entry)) {
+        let now = clock::now();
+        each_seat!(*seats, frame.seen_by, |seat| seat.zone_link(frame, &mut link, &now));
+    }
+    link
 }

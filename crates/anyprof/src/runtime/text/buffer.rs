@@ -1,47 +1,33 @@
 //! Where text is formatted: on the stack while it is short, and then in a reused string.
 #![allow(unsafe_code)]
 
-use std::cell::RefCell;
 use std::mem::MaybeUninit;
 use std::{fmt, slice};
 
-use anyprof_core::limits::TEXT_BYTES;
 use anyprof_host::as_internal;
+
+use crate::runtime::clean;
+use crate::runtime::threads::{self, ThreadState};
 
 const STACK_BYTES: usize = 256;
 /// Up to here a loop over the bytes beats `memcpy` and `memchr`, whose wide loads stall on digits
 /// that have just been written.
 const SHORT_PIECE: usize = 48;
-/// Enough over the limit that a cut on a character boundary is still over it.
-const HEAP_BYTES: usize = TEXT_BYTES + 4;
 
-thread_local! {
-    /// Strings not in use. There are several once formatting an argument has raised an event.
-    static SPARE: Spare = const { Spare(RefCell::new(Vec::new())) };
-}
-
-struct Spare(RefCell<Vec<String>>);
-
-impl Drop for Spare {
-    fn drop(&mut self) {
-        as_internal(|| drop(self.0.take()));
-    }
-}
-
+/// A string that the thread keeps for long texts, or else a new one.
 fn take_spare() -> String {
-    let spare = SPARE.try_with(|Spare(spare)| spare.borrow_mut().pop());
-    spare.ok().flatten().unwrap_or_else(|| as_internal(|| String::with_capacity(HEAP_BYTES)))
+    let spare = threads::enter_existing().and_then(|mut thread| thread.spare_strings.pop());
+    spare.unwrap_or_else(ThreadState::new_string)
 }
 
 #[inline(never)]
 fn give_back(mut text: String) {
     text.clear();
-    as_internal(|| _ = SPARE.try_with(|Spare(spare)| spare.borrow_mut().push(text)));
-}
-
-/// Makes the thread's first string, so that a later event need not allocate it.
-pub(in crate::runtime) fn reserve() {
-    give_back(take_spare());
+    let has_room = |spare: &Vec<_>| spare.len() < spare.capacity();
+    match threads::enter_existing().filter(|thread| has_room(&thread.spare_strings)) {
+        Some(mut thread) => thread.spare_strings.push(text),
+        None => as_internal(|| drop(text)),
+    }
 }
 
 /// Takes a little more text than the limit, and drops the rest.
@@ -104,7 +90,7 @@ impl Buffer {
             self.length = STACK_BYTES;
         }
         if let Some(text) = &mut self.heap {
-            text.push_str(super::prefix(piece, text.capacity() - text.len()));
+            text.push_str(clean::prefix(piece, text.capacity() - text.len()));
         }
     }
 }

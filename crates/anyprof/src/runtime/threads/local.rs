@@ -1,27 +1,93 @@
-//! The calling thread's way into its own state.
+//! The calling thread's way into its own state. Every event goes in and out through here.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ptr;
+use std::hint::cold_path;
+use std::mem::DropGuard;
+use std::ops::{Deref, DerefMut};
+use std::ptr::NonNull;
 use std::sync::Arc;
+use std::thread::LocalKey;
 
-use anyprof_host::{as_internal, is_internal};
+use anyprof_host::os::{self, Errno, SavedErrno};
+use anyprof_host::{as_internal, is_internal, warn};
 
+use super::list::{self, Slot};
 use super::owner_lock::Entered;
-use super::{Slot, ThreadState};
-use crate::runtime::gate;
+use super::state::ThreadState;
+use crate::runtime::backends::{Set, Taking, process};
+use crate::runtime::gate::{self, Phase};
 
-// Neither has a destructor, so both work in the allocator and during thread teardown.
+#[derive(Clone, Copy)]
+struct Own {
+    /// From `Arc::into_raw`.
+    slot: NonNull<Slot>,
+    errno: Errno,
+}
+
+// None has a destructor, so all work in the allocator and during thread teardown.
 thread_local! {
-    /// From `Arc::into_raw`. Null before the first event, while suspended, and after the end.
-    static SLOT: Cell<*const Slot> = const { Cell::new(ptr::null()) };
-    static ENDED: Cell<bool> = const { Cell::new(false) };
+    /// `None` before the first event, while suspended, and after the end.
+    static OWN: Cell<Option<Own>> = const { Cell::new(None) };
+    static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
+    static IS_SUSPENDED: Cell<bool> = const { Cell::new(false) };
+    static IS_EXITING: Cell<bool> = const { Cell::new(false) };
+}
+
+/// The thread's state, for the length of one event. While it exists further events are skipped, and
+/// when it is dropped `errno` is as it was.
+pub(crate) struct Inside {
+    state: Entered<'static, ThreadState>,
+    _errno: SavedErrno,
+}
+
+impl Deref for Inside {
+    type Target = ThreadState;
+
+    #[inline(always)]
+    fn deref(&self) -> &ThreadState {
+        &self.state
+    }
+}
+
+impl DerefMut for Inside {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut ThreadState {
+        &mut self.state
+    }
+}
+
+impl Inside {
+    /// The backends that record now, all of which then know this thread.
+    #[inline(always)]
+    pub fn recording(&mut self) -> Set {
+        #[cold]
+        #[inline(never)]
+        fn look_again(thread: &mut ThreadState) -> Set {
+            let recording = thread.follow_gate(retire_before_locals);
+            if recording.is_empty() {
+                explain_lost_event();
+            }
+            recording
+        }
+        self.recording_if_unchanged().unwrap_or_else(|| look_again(self))
+    }
+
+    /// Those of `backends` that can still be told of an end, all of which then know this thread.
+    #[inline(always)]
+    pub fn still_running(&mut self, backends: Set) -> Set {
+        if (backends - self.joined()).is_empty() {
+            return backends;
+        }
+        cold_path();
+        self.join(backends, retire_before_locals)
+    }
 }
 
 /// The thread's state, made if need be. `None` inside a backend and after the thread's end.
 #[inline(always)]
-pub(in crate::runtime) fn enter() -> Option<Entered<'static, ThreadState>> {
-    if SLOT.get().is_null() {
+pub(crate) fn enter() -> Option<Inside> {
+    if OWN.get().is_none() {
         register();
     }
     enter_existing()
@@ -29,57 +95,147 @@ pub(in crate::runtime) fn enter() -> Option<Entered<'static, ThreadState>> {
 
 /// Like [`enter`], but `None` for a thread that has no state yet.
 #[inline(always)]
-pub(in crate::runtime) fn enter_existing() -> Option<Entered<'static, ThreadState>> {
-    // SAFETY: `SLOT` owns a count of the `Arc`, which `release_own` gives up only when no `Entered`
-    // exists. Only this thread has the slot in its `SLOT`, so it is the lock's one owner.
-    unsafe { SLOT.get().as_ref()?.enter() }
+pub(crate) fn enter_existing() -> Option<Inside> {
+    let Own { slot, errno } = OWN.get()?;
+    // SAFETY: `OWN` holds a count of the `Arc`, which `end_thread` gives up only when no `Inside`
+    // exists. Only this thread has the slot in its `OWN`, so it is the lock's one owner.
+    let state = unsafe { slot.as_ref().enter()? };
+    Some(Inside { state, _errno: errno.save() })
 }
 
 #[cold]
 #[inline(never)]
 fn register() {
-    if !ENDED.get() && !is_internal() && !gate::is_shut() {
-        SLOT.set(Arc::into_raw(as_internal(super::register)));
+    let gate = gate::read();
+    if is_internal() || HAS_ENDED.get() && gate.phase != Phase::Forked {
+        return;
+    }
+    if !gate.may_record() {
+        return explain_lost_event();
+    }
+    as_internal(|| {
+        let slot = NonNull::new(Arc::into_raw(list::add()).cast_mut());
+        OWN.set(slot.map(|slot| Own { slot, errno: Errno::of_this_thread() }));
+        os::at_thread_end(end_thread);
+    });
+}
+
+/// Says why an event that the program would expect to see goes nowhere, the first time one does.
+#[cold]
+pub(crate) fn explain_lost_event() {
+    let gate = gate::read();
+    let why = match gate.phase {
+        Phase::Forked => "a forked child records nothing: fork before the first event, or exec",
+        // That other threads are cut off by the end of the process surprises nobody.
+        Phase::Ending if IS_EXITING.get() => {
+            "an exit hook raised events after the profile was delivered, so they are missing"
+        }
+        _ => return,
+    };
+    if gate.owes_explanation
+        && gate::update_quietly(|gate| gate.owes_explanation = false).owes_explanation
+    {
+        warn(format_args!("{why}"));
     }
 }
 
-/// Whether the caller is a backend or the facade itself.
-pub(in crate::runtime) fn is_inside_profiler() -> bool {
-    is_internal() || is_entered()
+/// Marks the calling thread as the one that ends the process.
+pub(crate) fn note_exiting_thread() {
+    IS_EXITING.set(true);
 }
 
 fn is_entered() -> bool {
-    // SAFETY: as in `enter_existing`.
-    unsafe { SLOT.get().as_ref() }.is_some_and(Slot::is_entered)
+    // SAFETY: `OWN` holds a count of the `Arc`.
+    OWN.get().is_some_and(|own| unsafe { own.slot.as_ref() }.is_entered())
 }
 
-/// Runs `work`, and skips the events that it raises.
-pub(in crate::runtime) fn suspended<R>(work: impl FnOnce() -> R) -> R {
-    struct Resume(*const Slot);
-    impl Drop for Resume {
+/// Whether the caller is a backend's method, or has interrupted one.
+pub(crate) fn is_inside_backend() -> bool {
+    IS_SUSPENDED.get() || is_entered()
+}
+
+/// Whether the caller is a backend or the facade, on any thread, or has interrupted one.
+pub(crate) fn is_inside_profiler() -> bool {
+    is_internal() || is_entered()
+}
+
+/// Runs a backend's method that needs no thread state, and skips the events that it raises.
+pub(crate) fn suspended<R>(work: impl FnOnce() -> R) -> R {
+    as_internal(|| {
+        let before = (OWN.take(), IS_SUSPENDED.replace(true));
+        let _resume = DropGuard::new(before, |(own, was_suspended)| {
+            OWN.set(own.filter(|_| !HAS_ENDED.get()));
+            IS_SUSPENDED.set(was_suspended);
+        });
+        work()
+    })
+}
+
+/// Lets `last_use` have the state of this thread, if it is in the middle of an event.
+///
+/// # Safety
+///
+/// The event must never go on: the process ends before the call that it is in returns.
+pub(crate) unsafe fn interrupted_own(last_use: impl FnOnce(&mut ThreadState)) {
+    if let Some(own) = OWN.get().filter(|_| is_entered()) {
+        // SAFETY: `OWN` holds a count of the `Arc`, this thread is the owner and is inside, and by
+        // the caller's promise the `Entered` that says so is never used again.
+        let thread = unsafe { own.slot.as_ref().seize() };
+        // It will never come out, so no visitor should wait for that.
+        list::remove(thread.id);
+        last_use(thread);
+    }
+}
+
+/// Closes the calling thread's zones, and has `backends` let go of the thread.
+pub(crate) fn retire_own(backends: Set) {
+    // The thread stays inside until the backends have it all, so that a visitor waits for that.
+    let Some(mut thread) = enter_existing() else { return };
+    as_internal(|| {
+        thread.end_all_zones();
+        let mut parcels = Vec::new();
+        thread.take(backends, Taking::AtThreadEnd, &mut parcels);
+        parcels.into_iter().for_each(|(index, deliver)| process::guarded(index, deliver));
+    });
+}
+
+/// Has the thread retired from the backend with this index before the thread-locals that its
+/// `thread_begin` has just made are gone. Destructors run newest first, so that takes a new one.
+fn retire_before_locals(index: usize) {
+    struct Retire;
+    impl Drop for Retire {
         fn drop(&mut self) {
-            if !ENDED.get() {
-                SLOT.set(self.0);
-            }
+            retire_own(process::those(gate::read().running, |backend| !backend.outlives_teardown));
         }
     }
-    let _resume = Resume(SLOT.replace(ptr::null()));
-    as_internal(work)
+    macro_rules! locals {
+        ($($name:ident)*) => {{
+            thread_local!($(static $name: Retire = const { Retire };)*);
+            [$(&$name),*]
+        }};
+    }
+    let locals: [&LocalKey<Retire>; 15] = locals!(A B C D E F G H I J K L M N O);
+    if process::those(Set::of(index), |backend| backend.outlives_teardown).is_empty() {
+        let _ = locals[index].try_with(|_| {});
+    }
 }
 
-/// Frees the thread's state, for good.
-pub(super) fn release_own() {
-    let (slot, in_use) = (SLOT.get(), is_entered());
+/// Delivers and frees the thread's state, for good.
+fn end_thread() {
+    retire_own(gate::read().running);
+    let Some(id) = enter_existing().map(|thread| thread.id) else { return };
+    let own = OWN.get();
     abandon_own();
-    if !slot.is_null() && !in_use {
-        // SAFETY: this is the count that `register` took. No `Entered` borrows the slot, and `SLOT`
-        // no longer points to it.
-        drop(unsafe { Arc::from_raw(slot) });
-    }
+    as_internal(|| {
+        list::remove(id);
+        // SAFETY: this is the count that `register` took. The thread could enter just now, so no
+        // `Inside` borrows the slot, and `OWN` no longer points to it.
+        drop(own.map(|own| unsafe { Arc::from_raw(own.slot.as_ptr()) }));
+    });
 }
 
 /// Lets go of the thread's state without touching it.
-pub(in crate::runtime) fn abandon_own() {
-    SLOT.set(ptr::null());
-    ENDED.set(true);
+pub(crate) fn abandon_own() {
+    OWN.set(None);
+    HAS_ENDED.set(true);
 }

@@ -1,0 +1,1 @@
+//! What the macros' error messages and `#[profile]` expand to.
