@@ -11,5 +11,6 @@ mod system;
 
 pub use errno::{Errno, SavedErrno};
 pub(crate) use floats::without_float_traps;
+pub(crate) use load::at_load;
 pub use load::{after_exit_hooks, at_exit, process_start};
 pub use system::*;

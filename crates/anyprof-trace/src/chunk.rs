@@ -1,0 +1,349 @@
+//! A run of encoded packets from one thread, which needs no other run to be read.
+//!
+//! A chunk starts by clearing the viewer's state, and repeats each name and track that it uses. So
+//! chunks can reach the file in any order, and the flight recorder can drop the old ones. All that
+//! ties them together is a slice that begins in one and ends in another. A chunk lists those as its
+//! [`LooseEnd`]s.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use anyprof_core::Kind;
+use anyprof_host::{as_internal, grown_to};
+
+use crate::packets::{self, PACKET_BYTES, SEQUENCE, packet};
+use crate::schema::{PACKET, clocks, event, legacy, packet};
+use crate::sites::TraceSite;
+use crate::tracks::{Owner, TrackId};
+use crate::wire::{self, FIELD_BYTES, Fields};
+
+/// A chunk is handed over when it has this many bytes.
+pub const FULL_BYTES: usize = 128 << 10;
+/// A chunk grows from this size, so that quiet threads hold little.
+const FIRST_BYTES: usize = 1 << 10;
+
+/// Tells a slice from all others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SliceId {
+    pub track: TrackId,
+    /// The time at which it began, or else the number of a frame.
+    pub serial: u64,
+}
+
+/// Where the lengths of an event's packet, and of the event itself, lie in a chunk.
+#[derive(Clone, Copy, Debug)]
+pub struct Place {
+    packet: u32,
+    event: u32,
+}
+
+/// The beginning or the end of a slice whose other end is not in the chunk.
+#[derive(Clone, Copy, Debug)]
+pub struct LooseEnd {
+    pub slice: SliceId,
+    pub site: &'static TraceSite,
+    pub time: u64,
+    pub place: Place,
+}
+
+/// The arrow from a zone to something that names it as its `parent:`.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub from: SliceId,
+    pub to: SliceId,
+    /// Its packets. The chunk can be read without them.
+    pub bytes: Range<usize>,
+}
+
+/// What a thread has encoded, and has not handed over yet.
+#[derive(Debug, Default)]
+pub struct Chunk {
+    /// Only the first `len` are packets. The rest is room for more.
+    bytes: Vec<u8>,
+    len: usize,
+    /// The times of the first and the last event, in nanoseconds since the Unix epoch.
+    pub(crate) first: u64,
+    pub(crate) last: u64,
+    /// By site.
+    is_introduced: Vec<bool>,
+    pub(crate) loose_ends: Vec<LooseEnd>,
+    pub(crate) links: Vec<Link>,
+    pub(crate) owner: Option<Arc<Owner>>,
+    /// Some of the tracks that have been described. One that is forgotten is described again.
+    described: [TrackId; 32],
+}
+
+impl Chunk {
+    pub(crate) fn packets(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+
+    /// Whether the chunk has been started, and is not full.
+    #[inline(always)]
+    pub(crate) fn is_open(&self) -> bool {
+        (1..FULL_BYTES).contains(&self.len)
+    }
+
+    /// The memory that the chunk holds.
+    pub(crate) fn footprint(&self) -> usize {
+        size_of::<Self>()
+            + self.bytes.capacity()
+            + self.is_introduced.capacity()
+            + self.loose_ends.capacity() * size_of::<LooseEnd>()
+            + self.links.capacity() * size_of::<Link>()
+    }
+
+    /// A copy that holds no spare memory.
+    pub(crate) fn compacted(&self) -> Self {
+        let (loose_ends, links) = (self.loose_ends.clone(), self.links.clone());
+        let (bytes, owner) = (self.packets().to_vec(), self.owner.clone());
+        Self { bytes, is_introduced: Vec::new(), loose_ends, links, owner, ..*self }
+    }
+
+    /// Drops what the chunk has, and starts it again for events of `owner` from `time` on.
+    pub(crate) fn start(&mut self, owner: &Arc<Owner>, time: u64) {
+        (self.len, self.first, self.last) = (0, time, 0);
+        self.is_introduced.fill(false);
+        self.loose_ends.clear();
+        self.links.clear();
+        self.described = Default::default();
+        self.write(PACKET_BYTES, |fields| packets::fresh_start(fields, owner.track.0));
+        self.set_owner(owner);
+    }
+
+    pub(crate) fn set_owner(&mut self, owner: &Arc<Owner>) {
+        self.copy(&owner.description);
+        self.owner = Some(Arc::clone(owner));
+    }
+
+    /// The next `room` bytes.
+    #[inline(always)]
+    fn room(&mut self, room: usize) -> Fields<'_> {
+        if self.bytes.len() < self.len + room {
+            self.grow(room);
+        }
+        Fields::new(&mut self.bytes[self.len..self.len + room])
+    }
+
+    #[cold]
+    fn grow(&mut self, room: usize) {
+        let doubled = match 2 * self.bytes.len() {
+            // The event that fills a chunk ends a little past the mark.
+            doubled if (FULL_BYTES..2 * FULL_BYTES).contains(&doubled) => FULL_BYTES + FIRST_BYTES,
+            doubled => doubled.max(FIRST_BYTES),
+        };
+        let size = doubled.max(self.len + room);
+        as_internal(|| {
+            self.bytes.reserve_exact(size - self.bytes.len());
+            self.bytes.resize(size, 0);
+        });
+    }
+
+    #[inline(always)]
+    fn write(&mut self, room: usize, packets: impl FnOnce(&mut Fields<'_>)) {
+        let mut fields = self.room(room);
+        packets(&mut fields);
+        self.len += fields.len();
+    }
+
+    fn copy(&mut self, encoded: &[u8]) {
+        self.write(encoded.len(), |fields| fields.encoded(encoded));
+    }
+
+    /// Makes sure that the viewer knows the names, or the plot, of `site`.
+    #[inline(always)]
+    pub(crate) fn introduce(&mut self, site: &TraceSite) {
+        #[cold]
+        fn first_time(chunk: &mut Chunk, site: &TraceSite) {
+            chunk.copy(&site.introduction);
+            *grown_to(&mut chunk.is_introduced, site.index) = true;
+        }
+        if self.is_introduced.get(site.index) != Some(&true) {
+            first_time(self, site);
+        }
+    }
+
+    /// Makes sure that the viewer knows `track`, on which `site` has a slice.
+    #[inline(always)]
+    pub(crate) fn describe(&mut self, track: TrackId, site: &TraceSite) {
+        #[inline(never)]
+        fn first_time(chunk: &mut Chunk, track: TrackId, site: &TraceSite) {
+            let mut describe = |parent, name: &str| {
+                let room = PACKET_BYTES + name.len();
+                chunk.write(room, |fields| track.describe(fields, parent, name, None));
+            };
+            match (site.site.kind, track.owner_and_depth()) {
+                (Kind::Frame, _) => describe(TrackId::of_process(), site.site.name),
+                // Perfetto shows the tracks that have one name as a single row.
+                (Kind::Range | Kind::FutureRange | Kind::FrameRange, _) => {
+                    describe(TrackId::of_process(), "ranges");
+                }
+                (_, (_, 0)) => {}
+                (_, (owner, depth)) => {
+                    as_internal(|| describe(owner, &format!("deeper than {depth}")))
+                }
+            }
+        }
+        let slot = track.0 as usize % self.described.len();
+        if std::mem::replace(&mut self.described[slot], track) != track {
+            first_time(self, track, site);
+        }
+    }
+
+    /// Adds an event at `time`, which is not before the last. `content` writes at most five fields,
+    /// and `text_bytes` more.
+    #[inline(always)]
+    pub(crate) fn event(
+        &mut self,
+        time: u64,
+        text_bytes: usize,
+        content: impl FnOnce(&mut Fields<'_>),
+    ) -> Place {
+        let (start, step) = (self.len, time - self.last);
+        let mut fields = self.room(PACKET_BYTES + text_bytes);
+        let packet = fields.open(PACKET);
+        fields.number(packet::SEQUENCE, SEQUENCE);
+        fields.number(packet::TIMESTAMP, step);
+        let event = fields.open(packet::EVENT);
+        content(&mut fields);
+        fields.close(event);
+        let moved = fields.close(packet);
+        (self.len, self.last) = (start + fields.len(), time);
+        Place { packet: (start + packet) as u32, event: (start + event + moved) as u32 }
+    }
+
+    /// The fields of the event at `place`.
+    pub(crate) fn event_at(&self, place: Place) -> &[u8] {
+        wire::content(&self.bytes[place.event as usize..])
+    }
+
+    /// Notes that the last event, which lies at `place`, is the beginning of `slice`.
+    #[inline(always)]
+    pub(crate) fn began(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
+        if self.loose_ends.len() == self.loose_ends.capacity() {
+            std::hint::cold_path();
+            as_internal(|| self.loose_ends.reserve(8));
+        }
+        self.loose_ends.push(LooseEnd { slice, site, time: self.last, place });
+    }
+
+    /// Notes that the last event, which lies at `place`, is the end of `slice`.
+    #[inline(always)]
+    pub(crate) fn ended(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
+        if self.loose_ends.pop_if(|latest| latest.slice == slice).is_none() {
+            self.ended_out_of_turn(slice, site, place);
+        }
+    }
+
+    /// It does no harm to list both ends of a slice, so the search for its beginning is short.
+    #[inline(never)]
+    fn ended_out_of_turn(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
+        let recent = self.loose_ends.len().saturating_sub(8);
+        match self.loose_ends[recent..].iter().position(|it| it.slice == slice) {
+            Some(index) => _ = self.loose_ends.remove(recent + index),
+            None => self.began(slice, site, place),
+        }
+    }
+
+    /// Adds the beginning of `slice`. `track` is its track, unless that is the owner's own, and
+    /// `name` has the parts of its name, unless that is the site's.
+    #[inline(always)]
+    pub(crate) fn begin_slice(
+        &mut self,
+        slice: SliceId,
+        track: Option<TrackId>,
+        site: &'static TraceSite,
+        name: Option<&[&str]>,
+        time: u64,
+    ) {
+        self.introduce(site);
+        track.into_iter().for_each(|track| self.describe(track, site));
+        let name_bytes = name.unwrap_or_default().iter().map(|part| part.len()).sum();
+        let place = self.event(time, name_bytes, |event| {
+            match name {
+                Some(parts) => site.begin_named(event, parts),
+                None => event.template(&site.event),
+            }
+            track.into_iter().for_each(|track| event.number(event::TRACK, track.0));
+        });
+        self.began(slice, site, place);
+    }
+
+    /// Adds the end of `slice`, with the `room` bytes of arguments that `arguments` writes.
+    #[inline(always)]
+    pub(crate) fn end_slice(
+        &mut self,
+        slice: SliceId,
+        track: Option<TrackId>,
+        site: &'static TraceSite,
+        time: u64,
+        room: usize,
+        arguments: impl FnOnce(&mut Fields<'_>),
+    ) {
+        track.into_iter().for_each(|track| self.describe(track, site));
+        let place = self.event(time, room, |event| {
+            event.number(event::TYPE, event::END);
+            track.into_iter().for_each(|track| event.number(event::TRACK, track.0));
+            arguments(event);
+        });
+        self.ended(slice, site, place);
+    }
+
+    /// If the last packet is the beginning of `slice`, lets `write` add `room` bytes to its event.
+    pub(crate) fn add_to_beginning(
+        &mut self,
+        slice: SliceId,
+        room: usize,
+        write: impl FnOnce(&mut Fields<'_>),
+    ) -> bool {
+        let Some(&LooseEnd { place, slice: latest, .. }) = self.loose_ends.last() else {
+            return false;
+        };
+        let end = self.len;
+        if latest != slice
+            || self.event_at(place).as_ptr_range().end != self.packets().as_ptr_range().end
+        {
+            return false;
+        }
+        // Both lengths may need more bytes afterwards.
+        let mut fields = self.room(room + FIELD_BYTES);
+        write(&mut fields);
+        let mut added = fields.len();
+        added += wire::lengthen(&mut self.bytes[place.event as usize..], added);
+        let moved = wire::lengthen(&mut self.bytes[place.packet as usize..], added);
+        self.len = end + added + moved;
+        self.loose_ends.last_mut().into_iter().for_each(|it| it.place.event += moved as u32);
+        true
+    }
+
+    /// Draws an arrow between two slices whose serials are their beginnings.
+    ///
+    /// The parent's packet was written before its children were known, so it cannot list their
+    /// flows. Perfetto's older flow events serve instead, since they attach to whichever slice is
+    /// open on a track at a given time.
+    pub(crate) fn link(&mut self, from: SliceId, to: SliceId) {
+        let id = to.track.0.rotate_left(24) ^ to.serial;
+        let start = self.len;
+        for (phase, slice) in [(legacy::FLOW_START, from), (legacy::FLOW_END, to)] {
+            let flow = |event: &mut Fields<'_>| {
+                event.number(event::TRACK, slice.track.0);
+                event.message(event::LEGACY, |flow| {
+                    flow.number(legacy::PHASE, phase);
+                    flow.number(legacy::ID, id);
+                    flow.number(legacy::BINDS_TO_ENCLOSING, 1);
+                });
+            };
+            self.write(PACKET_BYTES, |fields| {
+                packet(fields, |packet| {
+                    packet.number(packet::CLOCK, clocks::UNIX);
+                    packet.number(packet::TIMESTAMP, slice.serial.saturating_add(1));
+                    packet.message(packet::EVENT, flow);
+                });
+            });
+        }
+        if self.links.len() == self.links.capacity() {
+            as_internal(|| self.links.reserve(8));
+        }
+        self.links.push(Link { from, to, bytes: start..self.len });
+    }
+}
