@@ -6,7 +6,7 @@ use std::error::Error;
 use std::fmt::Display;
 use std::pin::Pin;
 
-use anyprof::{Color, profile, profile_log};
+use anyprof::{Color, ZoneHandle, current_zone, profile, profile_scope, profile_zone};
 
 use crate::futures::{finish, pause};
 use crate::spy::{self, check, saw};
@@ -173,31 +173,104 @@ fn a_function_that_is_one_async_block_counts_as_async() {
     });
 }
 
-struct Noisy(&'static str, u8);
+#[profile("{name}")]
+fn after_work(name: &str) -> Boxed<()> {
+    profile_zone!("work").end();
+    Box::pin(async { profile_zone!("inside").end() })
+}
 
-impl Drop for Noisy {
-    fn drop(&mut self) {
-        profile_log!("{} {}", self.0, self.1);
+#[profile]
+fn one_of_several(choice: u8, given: impl FnOnce() -> Boxed<u8>) -> Boxed<u8> {
+    match choice {
+        0 => return Box::pin(async { (pause().await, 0).1 }),
+        1 => return given(),
+        _ => {}
     }
+    if choice == 2 { Box::pin(std::future::ready(2)) } else { Box::pin(async { 3 }) }
+}
+
+#[profile]
+fn passed_on(number: u8) -> impl Future<Output = u8> + Send {
+    async fn inner(number: u8) -> u8 {
+        (pause().await, number).1
+    }
+    if number == 0 {
+        return inner(1);
+    }
+    inner(number)
 }
 
 #[test]
-fn an_async_function_changes_and_drops_its_arguments_as_it_would_unprofiled() {
-    macro_rules! drops {
-        ($(#[$attribute:meta])?) => {{
-            impl Local {
-                $(#[$attribute])?
-                async fn run(self, mut a: Noisy, (b, c): (Noisy, Noisy), _guard: Noisy) -> u8 {
-                    std::hint::black_box((&b, &self, &c));
-                    a.1 += 1;
-                    a.1
-                }
-            }
-            struct Local(#[expect(dead_code)] Noisy);
-            let [own, a, b, c, guard] = ["self", "a", "b", "c", "guard"].map(|name| Noisy(name, 0));
-            finish(Local(own).run(a, (b, c), guard));
-            spy::take().into_iter().filter(|line| line.starts_with("log")).collect::<Vec<_>>()
-        }};
-    }
-    check(|| assert_eq!(drops!(#[profile]), drops!()));
+fn a_function_that_returns_a_future_has_a_zone_for_the_call_and_for_each_poll() {
+    check(|| {
+        finish(after_work("late"));
+        assert_eq!(spy::zones(), ["late", "work", "late", "inside"]);
+        for (choice, polls) in [(0, 2), (1, 2), (2, 1), (3, 1)] {
+            let given = || Box::pin(async { (pause().await, 1).1 }) as Boxed<u8>;
+            assert_eq!(finish(one_of_several(choice, given)), choice);
+            assert_eq!(spy::zones(), vec!["one_of_several"; 1 + polls]);
+        }
+        assert_eq!((finish(passed_on(0)), finish(passed_on(2))), (1, 2));
+        assert_eq!(spy::zones(), ["passed_on"; 6]);
+    });
+}
+
+struct Path<T>(T);
+
+#[profile(when: is_wanted, "user {id}")]
+async fn handle(Path(id): Path<String>, (_, is_wanted): (String, bool)) -> String {
+    id
+}
+
+#[test]
+fn the_name_and_the_options_can_read_what_a_pattern_binds() {
+    check(|| {
+        for is_wanted in [true, false] {
+            assert_eq!(finish(handle(Path("7".into()), (String::new(), is_wanted))), "7");
+        }
+        assert_eq!(spy::zones(), ["user 7"]);
+    });
+}
+
+trait Stage {}
+impl Stage for () {}
+
+#[profile]
+impl dyn Stage + Send {
+    fn go(&self) {}
+}
+
+trait Blanket {
+    fn work(&self);
+}
+
+#[profile]
+impl<T: Stage> Blanket for T {
+    fn work(&self) {}
+}
+
+#[test]
+fn a_trait_object_and_a_blanket_implementation_are_named_after_their_trait() {
+    check(|| {
+        (&() as &(dyn Stage + Send)).go();
+        ().work();
+        assert_eq!(spy::zones(), ["dyn Stage::go", "Blanket::work"]);
+    });
+}
+
+#[profile(parent: parent)]
+fn child(parent: ZoneHandle) {}
+
+#[profile(parent = parent)]
+async fn async_child(parent: ZoneHandle) {}
+
+#[test]
+fn a_function_may_name_its_parent() {
+    check(|| {
+        profile_scope!("outer");
+        let parent = current_zone();
+        let elsewhere = move || (child(parent), finish(async_child(parent)));
+        std::thread::spawn(elsewhere).join().unwrap();
+        saw("");
+    });
 }

@@ -1,8 +1,10 @@
-use proc_macro_crate::{FoundCrate, crate_name};
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::{TokenStream, TokenTree};
 use quote::{ToTokens, quote};
+use syn::ext::IdentExt;
 use syn::parse::{Parse, ParseStream};
 use syn::{Expr, Ident, Path, Token};
+
+use crate::facade;
 
 /// What stands between the attribute's parentheses.
 pub struct Arguments {
@@ -44,16 +46,29 @@ impl Parse for Arguments {
                 input.parse::<Token![,]>()?;
             }
         }
-        Ok(Self { facade: facade.unwrap_or_else(facade_in_manifest), skips, options, name })
+        Ok(Self { facade: facade.unwrap_or_else(facade::path), skips, options, name })
     }
 }
 
-/// The name that the user's `Cargo.toml` gives the facade.
-fn facade_in_manifest() -> TokenStream {
-    let name = match crate_name("anyprof") {
-        Ok(FoundCrate::Name(name)) => name,
-        Ok(FoundCrate::Itself) | Err(_) => "anyprof".to_owned(),
-    };
-    let name = Ident::new(&name, Span::call_site());
-    quote!(::#name)
+impl Arguments {
+    /// An expression for the `PollZone` that these arguments describe.
+    pub fn poll_zone(&self) -> TokenStream {
+        let Self { facade, options, name, .. } = self;
+        quote!(#facade::__options!(__poll_zone () #options #name))
+    }
+
+    /// Whether an option or the name may use this variable, perhaps from inside a format string.
+    pub fn may_use(&self, variable: &Ident) -> bool {
+        let variable = variable.unraw().to_string();
+        mentions(self.options.clone(), &variable) || mentions(self.name.clone(), &variable)
+    }
+}
+
+fn mentions(tokens: TokenStream, variable: &str) -> bool {
+    tokens.into_iter().any(|token| match token {
+        TokenTree::Group(group) => mentions(group.stream(), variable),
+        TokenTree::Ident(word) => word.unraw() == variable,
+        TokenTree::Literal(format) => format.to_string().contains(variable),
+        TokenTree::Punct(_) => false,
+    })
 }

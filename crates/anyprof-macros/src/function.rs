@@ -1,13 +1,13 @@
 //! Rewrites one function.
 
-use proc_macro2::{Delimiter, Group, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Span, TokenStream, TokenTree};
 use quote::quote;
 use syn::parse::{Parse, ParseStream, Parser};
 use syn::{Attribute, Signature, Visibility};
 
 use crate::arguments::Arguments;
-use crate::asynchronous;
-use crate::items::regrouped;
+use crate::moved_body::MovedBody;
+use crate::returned_future::{self, ReturnedFuture};
 
 pub struct Function {
     pub attributes: Vec<Attribute>,
@@ -35,35 +35,77 @@ fn block(input: ParseStream<'_>) -> syn::Result<Group> {
     }
 }
 
+/// `group` with other contents, in the same place in the source.
+pub fn regrouped(group: &Group, contents: TokenStream) -> Group {
+    let mut regrouped = Group::new(group.delimiter(), contents);
+    regrouped.set_span(group.span());
+    regrouped
+}
+
 impl Function {
     pub fn unchanged(&self) -> TokenStream {
-        self.with_body(&self.body)
+        self.with(&self.signature, &self.body)
     }
 
-    fn with_body(&self, body: &Group) -> TokenStream {
-        let Self { attributes, visibility, signature, .. } = self;
+    fn with(&self, signature: &Signature, body: &Group) -> TokenStream {
+        let Self { attributes, visibility, .. } = self;
         quote!(#(#attributes)* #visibility #signature #body)
     }
 
-    pub fn profiled(&self, Arguments { facade, options, name, .. }: &Arguments) -> TokenStream {
+    pub fn profiled(&self, arguments: &Arguments) -> TokenStream {
         let split = |input: ParseStream<'_>| {
             Ok((input.call(Attribute::parse_inner)?, input.parse::<TokenStream>()?))
         };
         let Ok((inner_attributes, statements)) = split.parse2(self.body.stream()) else {
             return self.unchanged();
         };
-        let statements = if self.signature.asyncness.is_some() {
-            let preamble = asynchronous::preamble(&self.signature, &statements);
-            let body = regrouped(&self.body, statements);
-            quote!(#facade::__profile_async! { (#options #name) { #preamble } #body })
-        } else if let Some(wrapped) = asynchronous::wrap_sole_block(
-            &statements,
-            |block| quote!(#facade::profile_future!(#block, #options #name)),
-        ) {
-            wrapped
+        let mut signature = self.signature.clone();
+        let statements = self.profiled_statements(arguments, &mut signature, statements);
+        self.with(&signature, &regrouped(&self.body, quote!(#(#inner_attributes)* #statements)))
+    }
+
+    fn profiled_statements(
+        &self,
+        arguments: &Arguments,
+        signature: &mut Signature,
+        statements: TokenStream,
+    ) -> TokenStream {
+        let Arguments { facade, options, name, .. } = arguments;
+        let zone = Ident::new("zone", Span::mixed_site());
+        let wrapper = if signature.asyncness.is_some() {
+            quote!(async)
         } else {
-            quote!(#facade::profile_scope!(#options #name); #statements)
+            match returned_future::find(&signature.output, &statements, &zone) {
+                Some(ReturnedFuture::Opaque) => quote!(around_result),
+                Some(ReturnedFuture::Boxed) => quote!(around_boxed_result),
+                Some(ReturnedFuture::Wrapped { statements, does_work_first }) => {
+                    let (poll_zone, body) = (arguments.poll_zone(), self.nested(statements));
+                    return if does_work_first {
+                        let first_poll = Ident::new("_first_poll", Span::mixed_site());
+                        quote!(let mut #zone = #poll_zone; let #first_poll = #zone.enter(); #body)
+                    } else {
+                        quote!(let #zone = #poll_zone; #body)
+                    };
+                }
+                None => {
+                    let body = self.nested(statements);
+                    return quote!(#facade::profile_scope!(#options #name); #body);
+                }
+            }
         };
-        self.with_body(&regrouped(&self.body, quote!(#(#inner_attributes)* #statements)))
+        let MovedBody { zone, block } =
+            MovedBody::new(arguments, signature, &self.nested(statements));
+        // Without the `match`, Clippy would want a semicolon after a macro whose value is `()`.
+        quote!(match () { () => #facade::__profile_body! { #wrapper (#zone) #block } })
+    }
+
+    /// The user's statements as an expression that ours can precede.
+    ///
+    /// A block of their own keeps the items at their top in front of every statement, as Clippy
+    /// likes them. The `match` arm drops the temporaries of their last expression before any of our
+    /// variables, which a bare block does not do before the 2024 edition.
+    fn nested(&self, statements: TokenStream) -> TokenStream {
+        let block = regrouped(&self.body, statements);
+        quote!(match () { () => #block })
     }
 }

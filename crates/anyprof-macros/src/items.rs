@@ -1,13 +1,13 @@
 //! Finds the functions in what the attribute is on.
 
-use proc_macro2::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::parse::discouraged::Speculative;
 use syn::parse::{ParseStream, Parser};
 use syn::{Error, Item};
 
 use crate::arguments::Arguments;
-use crate::function::Function;
+use crate::function::{Function, regrouped};
 
 pub fn expand(arguments: &Arguments, item: TokenStream) -> syn::Result<TokenStream> {
     if arguments.skips {
@@ -43,13 +43,6 @@ pub fn expand(arguments: &Arguments, item: TokenStream) -> syn::Result<TokenStre
             "`#[profile]` goes on a function with a body, an `impl` or a trait",
         )),
     }
-}
-
-/// `group` with other contents, in the same place in the source.
-pub fn regrouped(group: &Group, contents: TokenStream) -> Group {
-    let mut regrouped = Group::new(group.delimiter(), contents);
-    regrouped.set_span(group.span());
-    regrouped
 }
 
 fn each_method(arguments: &Arguments, input: ParseStream<'_>) -> syn::Result<TokenStream> {

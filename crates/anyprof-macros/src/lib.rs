@@ -1,20 +1,27 @@
 //! The `#[profile]` attribute. Programs get it through anyprof's feature `attributes`.
 //!
-//! Only signatures are parsed. Bodies pass through as tokens, so errors and completion in a
-//! half-typed one point at the user's code.
+//! A body need not parse. Its tokens pass through, so errors and completion in a half-typed one
+//! point at the user's code.
 
 mod arguments;
-mod asynchronous;
+mod facade;
 mod function;
 mod items;
+mod moved_body;
+mod returned_future;
 
 use proc_macro::TokenStream;
 
 /// Puts a zone around a function, or around each method of an `impl` block or a trait.
 ///
-/// It takes the options and the name of `profile_scope!`; `name = "..."` works too. An `async fn`
-/// gets one zone for each poll, and with `range: true` also a range for its whole life. So does a
-/// function whose body is one `async` block, bare or in `Box::pin`, as `#[async_trait]` writes it.
+/// It takes the options and the name of `profile_scope!`; `name = "..."` works too.
+///
+/// An `async fn` is profiled as a future: it gets one zone for each poll, and with `range: true`
+/// also a range for its whole life. So is a function that returns an `async` block, an
+/// `impl Future` or a boxed `dyn Future`, as those under `#[async_trait]` do. What it does before it
+/// returns counts as the first poll. A future that must keep its own type, such as `Ready<T>` or
+/// `impl Future + Clone`, cannot be wrapped: only the call is timed, so put `profile_future!` around
+/// it where it is awaited.
 ///
 /// In a block, a `const fn` and a method marked `#[profile(skip)]` are left alone, and a method's
 /// own `#[profile(...)]` replaces the block's.

@@ -81,6 +81,10 @@ macro_rules! __event {
     (@name { $name:expr $(,)? }) => {
         $name
     };
+    // The same row also becomes an `EventInfo`, which reports what is wrong with it.
+    (@name { $name:expr, $($rest:tt)+ }) => {
+        ""
+    };
     ($event:expr, { category: $value:expr $(, $($rest:tt)*)? }) => {{
         use $crate::__private::AsCategory as _;
         $crate::__event!(
@@ -88,8 +92,19 @@ macro_rules! __event {
             { $($($rest)*)? }
         )
     }};
+    ($event:expr, { colour: $($rest:tt)* }) => {
+        $crate::__if_constant_option!(colour {})
+    };
     ($event:expr, { $option:ident : $value:expr $(, $($rest:tt)*)? }) => {
         $crate::__event!($event.$option($value), { $($($rest)*)? })
+    };
+    ($event:expr, { $option:ident = $($rest:tt)* }) => {
+        $crate::__mistake!(
+            "an option takes a colon; write `", $crate::__private::stringify!($option), ": …`"
+        )
+    };
+    ($event:expr, { $name:expr, $option:ident : $($rest:tt)* }) => {
+        $crate::__unless_late_option!({} ($name) $option:)
     };
     ($event:expr, { $name:expr $(,)? }) => {
         $event.named($name)

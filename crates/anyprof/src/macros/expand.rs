@@ -46,8 +46,29 @@ macro_rules! __options {
     // Every other option is a constant, and a method of `Callsite`.
     (@ $then:tt [$($site:tt)*] $fine:tt $when:tt $category:tt $style:tt
         $option:ident : $value:expr $(, $($rest:tt)*)?) => {
-        $crate::__options! { @ $then [$($site)* .$option($value)] $fine $when $category $style
-            $($($rest)*)? }
+        $crate::__if_constant_option! { $option {
+            $crate::__options! { @ $then [$($site)* .$option($value)] $fine $when $category $style
+                $($($rest)*)? }
+        } }
+    };
+    (@ $then:tt $site:tt $fine:tt $when:tt $category:tt $style:tt $option:ident : $($rest:tt)*) => {
+        $crate::__mistake!(
+            "expected a value and a comma after `", $crate::__private::stringify!($option), ":`"
+        )
+    };
+    (@ $then:tt $site:tt $fine:tt $when:tt $category:tt $style:tt
+        $option:ident = $value:expr $(, $($rest:tt)*)?) => {
+        $crate::__mistake!(
+            "an option takes a colon; write `", $crate::__private::stringify!($option), ": ",
+            $crate::__private::stringify!($value), "`"
+        )
+    };
+    (@ ($then:ident ($($extra:tt)*)) $site:tt $fine:tt $when:tt $category:tt $style:tt
+        $name:expr, $($arguments:tt)+) => {
+        $crate::__unless_late_option! {
+            { $crate::$then! { $($extra)* $site $fine $when $category $style $name, $($arguments)+ } }
+            ($name) $($arguments)+
+        }
     };
     (@ ($then:ident ($($extra:tt)*)) $($lists_and_rest:tt)*) => {
         $crate::$then! { $($extra)* $($lists_and_rest)* }
@@ -77,6 +98,12 @@ macro_rules! __callsite {
         $crate::__callsite!($kind [$($site)* .expression(
             $crate::__private::concat!("{", $crate::__private::stringify!($name), "}")
         )])
+    };
+    ($kind:ident $site:tt $name:expr, $($arguments:tt)+) => {
+        $crate::__mistake!(
+            "only a literal takes arguments; to add them to a name, write `\"{} {}\", ",
+            $crate::__private::stringify!($name), ", …`"
+        )
     };
     ($kind:ident [$($site:tt)*]) => {{
         fn __anyprof() -> &'static ::core::primitive::str {
@@ -109,6 +136,10 @@ macro_rules! __text {
     ($name:expr $(,)?) => {
         (&$name).as_str_or_profile_event()
     };
+    // `__callsite!` has reported this.
+    ($name:expr, $($arguments:tt)+) => {
+        $crate::__private::Text::Site
+    };
 }
 
 /// `$record` with `$site` bound, if the filter and `when:` keep the call, and else `$muted`.
@@ -117,7 +148,7 @@ macro_rules! __text {
 macro_rules! __if_kept {
     ($site:ident [$($when:expr)*] [] $record:expr, $muted:expr) => {
         if $crate::__private::is_kept($site) $(&& $when)* {
-            use $crate::__private::AsText as _;
+            use $crate::__private::{AsText as _, NumberAsText as _};
             $record
         } else {
             $muted
@@ -162,6 +193,7 @@ macro_rules! __record {
 macro_rules! __siteless {
     ($entry:ident $wanted:expr, $template:literal $(, $($arguments:tt)*)?) => {
         if $wanted {
+            const _: () = $crate::__private::expect_text(&$template);
             $crate::__private::$entry($crate::__private::Text::Formatted(
                 $crate::__private::format_args!($template $(, $($arguments)*)?),
             ))
@@ -169,7 +201,7 @@ macro_rules! __siteless {
     };
     ($entry:ident $wanted:expr, $text:expr $(,)?) => {
         if $wanted {
-            use $crate::__private::AsText as _;
+            use $crate::__private::{AsText as _, NumberAsText as _};
             $crate::__private::$entry((&$text).as_str_or_profile_event())
         }
     };

@@ -72,11 +72,11 @@ macro_rules! profile_plot {
 #[macro_export]
 macro_rules! __plot {
     ($options:tt $fine:tt $when:tt $category:tt $style:tt $name:expr, $value:expr $(,)?) => {
-        $crate::__record!(Plot plot (::core::convert::From::from($value)) (), (),
+        $crate::__record!(Plot plot ($crate::__private::number($value)) (), (),
             $options $fine $when $category $style $name)
     };
     ($($input:tt)*) => {
-        $crate::__private::compile_error!(
+        $crate::__mistake!(
             "expected a name and a value; the name takes inline captures only, as in \"level {n}\""
         )
     };

@@ -16,6 +16,10 @@
 #[macro_export]
 macro_rules! profile_scope {
     ($($input:tt)*) => {
+        // As statements, these two do nothing. Where a value is wanted, the compiler takes the first
+        // and quotes the second in its error.
+        {}
+        "`profile_scope!` is a statement; for a guard, write `let zone = profile_zone!(…);`";
         // By reference, so that a guard with no `Drop` also counts as held across an `.await`.
         let _zone = &$crate::profile_zone!($($input)*);
     };
@@ -121,17 +125,23 @@ macro_rules! __note {
     };
     (value [] $fine:tt [] [] [] $value:expr $(,)?) => {
         if $crate::__note!(@wanted $fine) {
-            $crate::__private::zone_value(::core::convert::From::from($value))
+            $crate::__private::zone_value($crate::__private::number($value))
         }
     };
     (value $options:tt $fine:tt [] [] [] $name:expr, $value:expr $(,)?) => {
         if $crate::__note!(@wanted $fine) {
-            $crate::__record!(Amount zone_amount (::core::convert::From::from($value)) (), (),
+            $crate::__record!(Amount zone_amount ($crate::__private::number($value)) (), (),
                 $options [] [] [] [] $name)
         }
     };
-    ($($input:tt)*) => {
-        $crate::__private::compile_error!("expected one text or value, and no option but `fine:`")
+    (text $($input:tt)*) => {
+        $crate::__mistake!("expected one text, and no option but `fine:`")
+    };
+    (value $($input:tt)*) => {
+        $crate::__mistake!(
+            "expected a value or a name and a value, and no option but `fine:`; with a name, also \
+            `unit:` and `domain:`"
+        )
     };
 }
 
@@ -180,6 +190,12 @@ macro_rules! profile_frame_range {
 /// ```
 #[macro_export]
 macro_rules! profile_future {
+    ($option:ident : $($rest:tt)*) => {
+        $crate::__mistake!("the future comes first; write `profile_future!(future, options, name)`")
+    };
+    ($name:literal, $($rest:tt)*) => {
+        $crate::__mistake!("the future comes first; write `profile_future!(future, options, name)`")
+    };
     ($future:expr $(, $($input:tt)*)?) => {
         $crate::__private::PollZone::around(
             $crate::__options!(__poll_zone () $($($input)*)?),
@@ -216,36 +232,6 @@ macro_rules! __poll_zone {
     };
 }
 
-/// The body of an `async fn` under `#[profile]`.
-#[cfg(feature = "_runtime")]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __profile_async {
-    (($($input:tt)*) { $($preamble:tt)* } $body:tt) => {
-        $crate::profile_future!(
-            async move { $($preamble)* #[allow(unused_braces)] $body },
-            $($input)*
-        ).await
-    };
-}
-
-/// With no backend, even a transparent wrapper would add a state to the function's future.
-#[cfg(not(feature = "_runtime"))]
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __profile_async {
-    (($($input:tt)*) { $($preamble:tt)* } $body:tt) => {{
-        if false {
-            let _ = $crate::__options!(__poll_zone () $($input)*);
-            $($preamble)*
-            // A parameter that is borrowed on the way to an `.await` would take room in the future.
-            $crate::__private::unreachable!();
-        }
-        #[allow(unused_braces)]
-        $body
-    }};
-}
-
 /// Opens a zone that ends with the enclosing block, and is also timed on a CUDA stream.
 ///
 /// The first argument converts to a [`Stream`](crate::gpu::Stream). The stream is never
@@ -260,6 +246,9 @@ macro_rules! __profile_async {
 #[macro_export]
 macro_rules! profile_gpu_scope {
     ($stream:expr $(, $($input:tt)*)?) => {
+        // As in `profile_scope!`, this text is the error where a value is wanted.
+        {}
+        "`profile_gpu_scope!` is a statement; to end it early, put it in a block of its own";
         let _zone = &$crate::__options!(__record (
             GpuZone open_gpu_zone (::core::convert::From::from($stream))
             $crate::__private::open_muted_zone(), $crate::__private::NO_ZONE,
