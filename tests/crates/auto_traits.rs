@@ -3,7 +3,7 @@
 use std::future::Ready;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
-use anyprof::{Profiled, Range, Report, Zone};
+use anyprof::{Profiled, Range, Report, Zone, ZoneHandle};
 
 fn thread_bound<T: Unpin + UnwindSafe + RefUnwindSafe>() {}
 fn free<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
@@ -12,6 +12,9 @@ pub fn check() {
     thread_bound::<Zone>();
     free::<Range>();
     free::<Report>();
+    free::<ZoneHandle>();
+    free::<anyprof::sync::Mutex<u8>>();
+    free::<anyprof::sync::RwLock<u8>>();
     free::<Profiled<Ready<u8>>>();
 }
 

@@ -40,6 +40,8 @@ pub fn calls(n: u32, name: &::core::primitive::str) {
     ::anyprof::profile_text!("{n}");
     ::anyprof::profile_text!(name);
     ::anyprof::profile_value!(n);
+    ::anyprof::profile_value!(unit: ::anyprof::Unit::Bytes, "read", n);
+    ::anyprof::profile_scope!(parent: ::anyprof::current_zone(), "{a}", a = n);
     ::anyprof::profile_range!("{}", n).end();
     ::anyprof::profile_log!(level: ::anyprof::Level::Warn, "{n}");
     ::anyprof::profile_ulog!("n = {} {:?}", n, n);
@@ -47,7 +49,7 @@ pub fn calls(n: u32, name: &::core::primitive::str) {
     ::anyprof::profile_frame!();
     ::anyprof::profile_frame_range!("frame").end();
     ::anyprof::profile_thread!("{n}");
-    ::anyprof::profile_gpu_scope!(0usize, "gpu");
+    ::anyprof::profile_gpu_scope!(::anyprof::gpu::Stream::DEFAULT, "gpu");
 }
 
 #[::anyprof::profile]
@@ -73,6 +75,21 @@ impl Stage {
     /// Nor has this one.
     pub async fn bare(n: u8) -> impl ::core::marker::Copy {
         n
+    }
+
+    /// Its name reads a pattern.
+    #[::anyprof::profile("{n}")]
+    pub async fn pattern((n, _): (u8, u8)) {}
+
+    /// It returns a future.
+    pub fn later(n: u8) -> impl ::core::future::Future<Output = u8> {
+        let twice = 2 * n;
+        async move { twice }
+    }
+
+    /// So does this one.
+    pub fn ready(n: u8) -> impl ::core::future::Future<Output = u8> {
+        ::core::future::ready(n)
     }
 
     /// It never returns.

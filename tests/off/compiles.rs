@@ -2,7 +2,7 @@
 
 use testkit::Program;
 
-use crate::compiler::{rustc, rustc_with_facade_as};
+use crate::compiler::{compile, rustc};
 
 const CHECK: &str = "--crate-type=lib --emit=metadata -Dwarnings";
 
@@ -14,8 +14,29 @@ fn the_macros_need_no_prelude_std_or_unsafe_in_any_edition() {
 }
 
 #[test]
+fn no_expansion_trips_a_lint_of_clippys() {
+    let options = format!("{CHECK} -Dclippy::pedantic -Dclippy::nursery");
+    compile("clippy-driver", "anyprof", "pedantic.rs", &options).run().succeeded();
+}
+
+#[test]
+fn the_attribute_keeps_the_order_of_drops_in_any_edition() {
+    for edition in ["2018", "2021", "2024"] {
+        let options = format!("-Dwarnings -Cdebuginfo=0 --edition={edition}");
+        let built = rustc("drop_order.rs", &options).run().succeeded();
+        let run = Program::new(built.path("drop_order")).env("ANYPROF", "recorder").run();
+        assert!(run.succeeded().stdout.ends_with("runs are alike\n"));
+    }
+}
+
+#[test]
+fn a_function_may_return_a_future_in_any_way() {
+    rustc("returned_futures.rs", CHECK).run().succeeded();
+}
+
+#[test]
 fn the_facade_may_be_renamed_or_reexported() {
-    rustc_with_facade_as("prof", "renamed/lib.rs", CHECK).run().succeeded();
+    compile("rustc", "prof", "renamed.rs", CHECK).run().succeeded();
 }
 
 #[test]

@@ -28,12 +28,11 @@ fn functions(built: &Finished, file: &str) -> Functions {
     functions
 }
 
-/// Local labels are numbered across the whole file.
+/// Local labels are numbered across the whole file, and a destructor is named after its type.
 fn without_labels(instruction: &str) -> String {
+    let is_label = |word: &str| [".L", "LBB", "drop_glue"].iter().any(|mark| word.contains(mark));
     let words = instruction.split_whitespace();
-    let words =
-        words.map(|word| if word.contains(".L") || word.contains("LBB") { "label" } else { word });
-    words.collect::<Vec<_>>().join(" ")
+    words.map(|word| if is_label(word) { "label" } else { word }).collect::<Vec<_>>().join(" ")
 }
 
 /// The functions of a crate, which also calls into a second one.
@@ -49,12 +48,11 @@ fn compiled(cfg: &str) -> Functions {
 #[test]
 fn instrumented_code_is_the_plain_code_exactly_when_there_is_no_backend() {
     let (plain, instrumented) = (compiled("plain"), compiled("instrumented"));
-    assert_eq!(plain.len(), 6, "{plain:#?}");
-    for (name, instructions) in &plain {
-        if HAS_BACKENDS {
-            assert_ne!(&instrumented[name], instructions, "{name}");
-        } else {
-            assert_eq!(&instrumented[name], instructions, "{name}");
-        }
-    }
+    assert_eq!(plain.len(), 14, "{plain:#?}");
+    let surprises: Vec<_> = plain
+        .iter()
+        .filter(|(name, instructions)| (instrumented[*name] == **instructions) == HAS_BACKENDS)
+        .map(|(name, instructions)| (name, instructions, &instrumented[name]))
+        .collect();
+    assert!(surprises.is_empty(), "{surprises:#?}");
 }

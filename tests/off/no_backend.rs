@@ -2,16 +2,23 @@
 
 use std::time::Duration;
 
+use anyprof::backend::{End, Now, Site, Span, Thread};
 use anyprof::{Config, Error, Profiler};
-use serde_json::Value;
-use testkit::Program;
 
-use crate::compiler::{cargo, external, json_lines, rustc, rustc_path, source};
+use crate::compiler::{Build, rustc, source, toolchain};
 
 #[test]
 fn control_calls_exist_and_do_nothing() {
     struct Mine;
-    impl Profiler for Mine {}
+    impl Profiler for Mine {
+        type Site = ();
+        type Thread = ();
+        type Buffer = ();
+        type Zone = ();
+        fn register_site(&self, _: &'static Site) {}
+        fn zone_begin(&self, _: &mut Thread<Self>, (): &(), _: &Span<'_>, _: &Now) {}
+        fn zone_end(&self, _: &mut Thread<Self>, (): &(), (): (), _: End, _: &Now) {}
+    }
 
     let error = anyprof::set_profiler(&Mine).unwrap_err();
     assert_eq!(error, Error::CustomFeatureOff);
@@ -23,13 +30,15 @@ fn control_calls_exist_and_do_nothing() {
     anyprof::flush();
     assert!(!anyprof::is_recording() && !anyprof::wait_for_profiler(Duration::MAX));
     assert!(anyprof::report().is_empty());
+    let trace = std::env::temp_dir().join(format!("{}.pftrace", std::process::id()));
+    assert!(anyprof::save_trace(trace.to_str().unwrap()).is_ok() && !trace.exists());
 }
 
 #[test]
 fn the_no_op_is_no_std_and_builds_only_cfg_if_with_no_script_or_proc_macro() {
-    let messages = json_lines(&cargo("build --release -p anyprof --message-format=json"));
-    let built: Vec<&Value> = messages.iter().filter(|line| line["target"].is_object()).collect();
-    let mut targets: Vec<_> = built
+    let build = Build::of("build --release --package anyprof");
+    let mut targets: Vec<_> = build
+        .artifacts
         .iter()
         .map(|line| format!("{} {}", line["target"]["name"], line["target"]["kind"]))
         .collect();
@@ -38,13 +47,10 @@ fn the_no_op_is_no_std_and_builds_only_cfg_if_with_no_script_or_proc_macro() {
     assert_eq!(targets, expected);
 
     // Its panic handler clashes with std's, if any dependency links that.
-    let facade = built.last().unwrap()["filenames"].as_array().unwrap().last().unwrap();
-    let facade = std::path::Path::new(facade.as_str().unwrap());
-    Program::new(rustc_path())
+    toolchain("rustc")
         .arg(source("bare_metal.rs"))
-        .args(["--edition=2024", "--crate-type=staticlib", "-Cpanic=abort", "-L"])
-        .arg(facade.parent().unwrap())
-        .args(external("anyprof", &facade.with_extension("rlib")))
+        .args(["--edition=2024", "--crate-type=staticlib", "-Cpanic=abort"])
+        .args(build.facade_as("anyprof"))
         .run()
         .succeeded();
 }

@@ -4,7 +4,7 @@ use std::net::TcpListener;
 
 use testkit::{Finished, Program};
 
-use crate::compiler::{external, rustc, rustc_path};
+use crate::compiler::{external, rustc, toolchain};
 
 const QUICK: &str = "-Cstrip=debuginfo";
 
@@ -28,7 +28,7 @@ fn a_rust_dylib_shares_its_programs_profiler() {
     let plugin = rustc("plugins/plugin.rs", &options).arg("--crate-type=dylib").run().succeeded();
     let host = rustc("plugins/linking.rs", &options);
     let host = host.args(external("plugin", &plugin.path("libplugin.so"))).run().succeeded();
-    let standard = Program::new(rustc_path()).arg("--print=target-libdir").run().succeeded();
+    let standard = toolchain("rustc").arg("--print=target-libdir").run().succeeded();
     let folders = format!("{}:{}", plugin.path("").display(), standard.stdout.trim());
 
     let (run, reports) =

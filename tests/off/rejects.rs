@@ -20,8 +20,11 @@ fn fails_as_marked(file: &str) {
     let messages = json_lines(&rustc(file, options).run().exited_with(1).stderr);
     let errors = messages.iter().filter(|message| message["level"] == "error");
     let located = errors.filter_map(|error| {
-        let span = error["spans"].as_array()?.iter().find(|span| span["is_primary"] == true)?;
-        Some((line_in(file, span).unwrap_or(0), error["rendered"].as_str()?))
+        let mut spans: Vec<_> = error["spans"].as_array()?.iter().collect();
+        spans.sort_by_key(|span| span["is_primary"] != true);
+        spans.first()?;
+        let line = spans.into_iter().find_map(|span| line_in(file, span));
+        Some((line.unwrap_or(0), error["rendered"].as_str()?))
     });
     let errors: Vec<_> = located.collect();
 

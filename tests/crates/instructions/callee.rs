@@ -18,6 +18,8 @@ pub fn guarded(x: f64) -> f64 {
     {
         anyprof::profile_text!("{x}");
         anyprof::profile_value!(x);
+        anyprof::profile_value!("flop", x);
+        anyprof::profile_scope!(parent: anyprof::current_zone(), "child");
         anyprof::profile_log!("{x}");
         anyprof::profile_plot!("x", x);
         anyprof::profile_frame!();

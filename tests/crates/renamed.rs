@@ -11,7 +11,7 @@ prof::profile_events! {
 }
 
 #[prof::profile]
-pub fn by_its_manifest_name() {
+pub fn by_its_new_name() {
     prof::profile_scope!(Stage::Load);
     prof::profile_ulog!("{}", 1);
 }
