@@ -1,52 +1,39 @@
 //! The bridge as the global subscriber, which needs no registry of spans.
 
 use std::num::NonZeroU64;
-use std::sync::atomic::Ordering::{AcqRel, Relaxed};
-use std::sync::atomic::{AtomicBool, AtomicUsize};
-use std::sync::{LazyLock, Mutex};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
-use anyprof_host::{PerSite, as_internal, lock};
-use sharded_slab::{Clear, Pool};
 use tracing_core::span::{Attributes, Current, Id, Record};
 use tracing_core::{Dispatch, Event, Interest, LevelFilter, Metadata, Subscriber, dispatcher};
 
-use super::translate;
-use crate::Error;
-use crate::callsite::Callsite;
-use crate::runtime::{gate, lifecycle, sites};
+use super::pool::Key;
+use super::spans::{self, StateLock};
+use super::{events, interest, logger, sites};
+use crate::error::Error;
+use crate::runtime::{gate, start};
 
-static INSTALLED: AtomicBool = AtomicBool::new(false);
-static CALLSITES: PerSite<Origin> = PerSite::new();
-static WITH_FIELDS: LazyLock<Pool<SpanWithFields>> = LazyLock::new(Pool::new);
+/// Whether the program's events would go to the `log` crate if this subscriber did not exist.
+static STANDS_IN_FOR_LOG: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn install() -> Result<(), Error> {
-    // Now, since start-up rebuilds the interest cache and must not do that from inside a span.
-    lifecycle::ensure_started();
-    dispatcher::set_global_default(Dispatch::new(Bridge))
-        .map_err(|_| Error::SubscriberAlreadySet)?;
-    INSTALLED.store(true, Relaxed);
-    interest_changed();
-    Ok(())
-}
-
-/// Has `tracing` ask again which call sites are wanted.
-pub(crate) fn interest_changed() {
-    // One at a time, so that an older answer cannot overwrite a newer one.
-    static REBUILDING: Mutex<()> = Mutex::new(());
-    if INSTALLED.load(Relaxed) {
-        let _rebuilding = lock(&REBUILDING);
-        tracing_core::callsite::rebuild_interest_cache();
+    start::ensure_started();
+    let fed_log = !dispatcher::has_been_set() && logger::tracing_feeds_log();
+    let installed = dispatcher::set_global_default(Dispatch::new(Bridge));
+    // With its feature `log-always`, `tracing` goes on by itself.
+    if installed.is_ok() && fed_log && !logger::tracing_feeds_log() {
+        STANDS_IN_FOR_LOG.store(true, Relaxed);
     }
+    // Also after a failure, since the call sites have had the answers of a bridge that is now gone.
+    tracing_core::callsite::rebuild_interest_cache();
+    installed.map_err(|_| Error::SubscriberAlreadySet)
 }
 
-/// A span's call site, as we and as `tracing` know it.
-type Origin = (&'static Callsite, &'static Metadata<'static>);
-
-/// What a span's id stands for. Most spans have no fields, and then nothing is stored.
+/// What a span's id stands for. Most spans have no state, and then their site is all there is.
 #[derive(Clone, Copy)]
 enum Handle {
     Site(u32),
-    Pooled(usize),
+    Pooled(Key),
     Muted,
 }
 
@@ -54,9 +41,9 @@ impl Handle {
     #[inline]
     fn id(self) -> Id {
         let bits = match self {
-            Self::Site(id) => (u64::from(id) + 1) << 1,
-            Self::Pooled(key) => (key as u64) << 1 | 1,
-            Self::Muted => 1 << 40,
+            Self::Site(slot) => u64::from(slot) << 2 | 1,
+            Self::Pooled(Key(key)) => key << 2 | 2,
+            Self::Muted => 3,
         };
         // `Id::from_u64` is a call.
         Id::from_non_zero_u64(NonZeroU64::new(bits).unwrap_or(NonZeroU64::MAX))
@@ -64,133 +51,113 @@ impl Handle {
 
     #[inline]
     fn of(span: &Id) -> Self {
-        match span.into_u64() {
-            id if id & 1 == 1 => Self::Pooled((id >> 1) as usize),
-            id => u32::try_from((id >> 1) - 1).map_or(Self::Muted, Self::Site),
+        let bits = span.into_u64();
+        match bits & 3 {
+            1 => Self::Site((bits >> 2) as u32),
+            2 => Self::Pooled(Key(bits >> 2)),
+            _ => Self::Muted,
         }
     }
 }
 
-#[derive(Default)]
-struct SpanWithFields {
-    origin: Option<Origin>,
-    clones: AtomicUsize,
-    fields: Mutex<String>,
-}
-
-impl Clear for SpanWithFields {
-    fn clear(&mut self) {
-        self.fields.get_mut().map(String::clear).unwrap_or_default();
-    }
-}
-
-fn pooled(span: &Id) -> Option<sharded_slab::pool::Ref<'static, SpanWithFields>> {
-    match Handle::of(span) {
-        Handle::Pooled(key) => WITH_FIELDS.get(key),
-        _ => None,
-    }
+fn goes_to_log(metadata: &Metadata<'_>) -> bool {
+    STANDS_IN_FOR_LOG.load(Relaxed) && metadata.is_event() && !events::is_log_record(metadata)
 }
 
 struct Bridge;
 
 impl Subscriber for Bridge {
+    fn on_register_dispatch(&self, dispatch: &Dispatch) {
+        interest::follow(dispatch);
+    }
+
     fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
-        let is_muted = translate::known_callsite(metadata).is_some_and(sites::is_muted);
-        if is_muted { Interest::never() } else { Interest::always() }
+        match interest::of_callsite(metadata) {
+            _ if metadata.target() == logger::PROBE => Interest::never(),
+            // The logger's level can change at any time, and nobody is told.
+            ours if ours.is_never() && goes_to_log(metadata) => Interest::sometimes(),
+            ours => ours,
+        }
     }
 
     fn max_level_hint(&self) -> Option<LevelFilter> {
-        Some(if gate::is_open() { LevelFilter::TRACE } else { LevelFilter::OFF })
+        let stands_in = STANDS_IN_FOR_LOG.load(Relaxed);
+        Some(if stands_in { LevelFilter::TRACE } else { interest::most_verbose_level() })
     }
 
-    fn enabled(&self, _: &Metadata<'_>) -> bool {
-        gate::is_open()
+    fn enabled(&self, metadata: &Metadata<'_>) -> bool {
+        goes_to_log(metadata) && logger::wants(metadata)
+            || interest::is_wanted_now(metadata) && metadata.target() != logger::PROBE
     }
 
     fn new_span(&self, span: &Attributes<'_>) -> Id {
-        let callsite = gate::is_open().then(|| translate::span_callsite(span)).flatten();
-        let Some(callsite) = callsite else { return Handle::Muted.id() };
-        let was_muted = sites::is_muted(callsite);
-        if !sites::is_kept(callsite) {
-            if !was_muted && sites::is_muted(callsite) {
-                interest_changed();
-            }
-            return Handle::Muted.id();
+        #[inline(never)]
+        fn pooled(site: &'static sites::BridgedSite, span: &Attributes<'_>) -> Id {
+            spans::new_state(site, span, Key::new).map_or(Handle::Muted, Handle::Pooled).id()
         }
-        let origin = (callsite, span.metadata());
-        if !translate::has_fields(span.metadata()) {
-            let site = sites::site(callsite);
-            CALLSITES.get_or_init(site, || origin);
-            return Handle::Site(site.id).id();
+        match spans::kept_site(span) {
+            Some(site) if spans::needs_state(site) => pooled(site, span),
+            Some(site) => Handle::Site(site.slot).id(),
+            None => Handle::Muted.id(),
         }
-        let key = translate::with_span_fields(span, |text| {
-            as_internal(|| {
-                WITH_FIELDS.create_with(|span| {
-                    span.origin = Some(origin);
-                    *span.clones.get_mut() = 1;
-                    span.fields.get_mut().map(|fields| fields.push_str(text)).unwrap_or_default();
-                })
-            })
-        });
-        key.map_or(Handle::Muted, Handle::Pooled).id()
     }
 
     fn record(&self, id: &Id, values: &Record<'_>) {
-        if let Some(span) = pooled(id) {
-            let add = |text: &str| translate::add_fields(id, &mut lock(&span.fields), text);
-            translate::with_fields(false, |fields| values.record(fields), add);
+        if let Handle::Pooled(key) = Handle::of(id) {
+            spans::record(id, &key, values);
         }
     }
 
     fn record_follows_from(&self, _: &Id, _: &Id) {}
 
     fn event(&self, event: &Event<'_>) {
-        if gate::is_open() {
-            translate::event(event);
+        if interest::is_wanted_now(event.metadata()) && !logger::is_passing_on() {
+            events::record(event);
+        }
+        if goes_to_log(event.metadata()) && logger::wants(event.metadata()) {
+            logger::pass_on(event);
         }
     }
 
     fn enter(&self, id: &Id) {
-        if !gate::is_open() {
-            return;
+        #[inline(never)]
+        fn pooled(id: &Id, key: Key) {
+            spans::enter(id, &key);
         }
-        if let Handle::Site(site) = Handle::of(id) {
-            if let Some((callsite, _)) = CALLSITES.get(site) {
-                translate::enter(id, callsite, "");
-            }
-        } else if let Some(span) = pooled(id)
-            && let Some((callsite, _)) = span.origin
-        {
-            translate::enter(id, callsite, &lock(&span.fields));
+        match Handle::of(id) {
+            _ if !gate::is_open() => {}
+            Handle::Site(slot) => sites::at(slot).map_or((), |site| spans::enter_plain(id, site)),
+            Handle::Pooled(key) => pooled(id, key),
+            Handle::Muted => {}
         }
     }
 
     fn exit(&self, id: &Id) {
-        translate::exit(id);
+        if !matches!(Handle::of(id), Handle::Muted) {
+            spans::exit(id);
+        }
     }
 
     fn current_span(&self) -> Current {
-        let current = translate::innermost_span().and_then(|id| {
-            let (_, metadata) = match Handle::of(&id) {
-                Handle::Site(site) => *CALLSITES.get(site)?,
-                _ => pooled(&id)?.origin?,
+        let current = spans::current().and_then(|id| {
+            let site = match Handle::of(&id) {
+                Handle::Site(slot) => sites::at(slot)?,
+                Handle::Pooled(key) => key.with(|state| state.origin())??.site,
+                Handle::Muted => return None,
             };
-            Some(Current::new(id, metadata))
+            Some(Current::new(id, site.metadata))
         });
         current.unwrap_or_else(Current::none)
     }
 
     fn clone_span(&self, id: &Id) -> Id {
-        if let Some(span) = pooled(id) {
-            span.clones.fetch_add(1, Relaxed);
+        if let Handle::Pooled(key) = Handle::of(id) {
+            key.add_handle();
         }
         id.clone()
     }
 
     fn try_close(&self, id: Id) -> bool {
-        let Handle::Pooled(key) = Handle::of(&id) else { return false };
-        let is_last =
-            WITH_FIELDS.get(key).is_some_and(|span| span.clones.fetch_sub(1, AcqRel) == 1);
-        is_last && WITH_FIELDS.clear(key)
+        matches!(Handle::of(&id), Handle::Pooled(key) if key.drop_handle())
     }
 }

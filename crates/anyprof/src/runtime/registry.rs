@@ -13,11 +13,13 @@ use super::{clean, gate};
 use crate::callsite::{Callsite, Naming, Verdict, has_placeholder};
 
 static REGISTRY: Mutex<Registry> =
-    Mutex::new(Registry { callsites: Vec::new(), filter: Filter::KEEP_ALL });
+    Mutex::new(Registry { callsites: Vec::new(), filter: Filter::KEEP_ALL, has_muted: false });
 
 struct Registry {
     callsites: Vec<&'static Callsite>,
     filter: Filter,
+    /// Whether the filter has muted any site, listed or not.
+    has_muted: bool,
 }
 
 /// Gives `callsite` its id, its verdict and each backend's state, unless it has them.
@@ -43,13 +45,14 @@ pub(super) fn add(callsite: &'static Callsite) {
 }
 
 impl Registry {
-    fn judge(&self, callsite: &Callsite, site: &Site) -> Verdict {
+    fn judge(&mut self, callsite: &Callsite, site: &Site) -> Verdict {
         let origin = callsite.state.origin.and_then(Callsite::entry);
         let template = origin.map_or(site.name, |origin| origin.site.name);
         let has_variants = callsite.category_varies || has_named_variants(callsite);
         if follows_another_site(site.kind) || self.filter.keeps(site, template, has_variants) {
             Verdict::Kept
         } else {
+            self.has_muted = true;
             Verdict::Muted
         }
     }
@@ -99,11 +102,17 @@ fn resolve(callsite: &Callsite, id: u32) -> Site {
     site
 }
 
+/// The verdict on a call site whose name is final, without registering it.
+#[cfg(feature = "tracing")]
+pub(crate) fn would_keep(callsite: &Callsite) -> bool {
+    lock(&REGISTRY).judge(callsite, &callsite.declared) == Verdict::Kept
+}
+
 pub(crate) fn set_filter(text: &str) {
     as_internal(|| {
         let mut registry = lock(&REGISTRY);
-        registry.filter = Filter::parse(text);
-        for callsite in &registry.callsites {
+        (registry.filter, registry.has_muted) = (Filter::parse(text), false);
+        for callsite in registry.callsites.clone() {
             let Some(entry) = callsite.entry() else { continue };
             callsite.set_verdict(registry.judge(callsite, entry.site));
         }
@@ -120,7 +129,7 @@ pub(super) fn warn_if_all_muted() {
         let has_variants = call.category_varies || has_named_variants(call);
         is_muted(call) || has_variants && call.state.variants.load(Relaxed) > 0
     };
-    if registry.callsites.iter().any(is_muted) && registry.callsites.iter().all(is_silent) {
+    if registry.has_muted && registry.callsites.iter().all(is_silent) {
         warn(format_args!("the filter (ANYPROF_FILTER) mutes every site that the program reached"));
     }
 }

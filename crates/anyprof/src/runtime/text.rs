@@ -39,6 +39,12 @@ pub(super) fn with_formatted<R>(arguments: Arguments<'_>, then: impl FnOnce(&str
 pub(crate) fn with_written<R>(write: impl FnOnce(&mut Buffer), then: impl FnOnce(&str) -> R) -> R {
     let mut buffer = Buffer::new();
     write(&mut buffer);
+    with_buffered(&buffer, then)
+}
+
+/// Calls `then` with the text in `buffer`, made fit for the backends.
+#[inline(always)]
+pub(crate) fn with_buffered<R>(buffer: &Buffer, then: impl FnOnce(&str) -> R) -> R {
     let examined;
     then(match buffer.written() {
         Written::ShortAndClean(text) => text,

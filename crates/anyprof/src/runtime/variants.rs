@@ -28,7 +28,6 @@ enum Key<'a> {
     Kind(Kind),
     InSeconds,
     /// A name, a file and a line.
-    #[cfg_attr(not(any(feature = "locks", feature = "tracing")), expect(dead_code))]
     Place(&'a str, &'a str, u32),
 }
 

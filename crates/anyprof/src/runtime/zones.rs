@@ -154,6 +154,44 @@ fn close_out_of_order(position: Position) {
     }
 }
 
+/// Opens the zone of an entry into the `tracing` span with this id, with its fields as text.
+#[cfg(feature = "tracing")]
+#[inline(always)]
+pub(crate) fn open_for_span(opening: &Opening<'_>, span: u64, fields: &str) {
+    let position = open_then(opening, |thread| {
+        let Some(frame) = thread.zones.innermost() else { return };
+        frame.span = span;
+        if !fields.is_empty() {
+            add_to_innermost(thread, Set::ALL, Note::Text(fields));
+        }
+    });
+    // It was too deep, and no exit will find it.
+    if position.muted_depth() > 0 {
+        close(position);
+    }
+}
+
+/// Closes the latest entry into the `tracing` span with this id.
+#[cfg(feature = "tracing")]
+#[inline(always)]
+pub(crate) fn close_for_span(span: u64) {
+    #[cold]
+    #[inline(never)]
+    fn out_of_order(thread: &mut ThreadState, span: u64) {
+        let Some(depth) = thread.zones.open().iter().rposition(|frame| frame.span == span) else {
+            return thread.end_outlived(span, None);
+        };
+        thread.cut_short_above(depth + 1);
+        thread.end_any_zone(Outcome::Finished);
+    }
+    let Some(mut thread) = threads::enter_existing() else { return };
+    if thread.zones.innermost().is_some_and(|frame| frame.span == span) {
+        thread.end_zone(Outcome::Finished);
+    } else {
+        out_of_order(&mut thread, span);
+    }
+}
+
 #[inline(always)]
 pub(crate) fn innermost_is_recorded() -> bool {
     let position = Position::current();
@@ -175,7 +213,7 @@ pub(crate) fn add(note: Note<'_>) {
 
 /// Sends `note` to those of `backends` that saw the innermost zone begin.
 #[inline(always)]
-pub(crate) fn add_to_innermost(thread: &mut ThreadState, backends: Set, note: Note<'_>) {
+fn add_to_innermost(thread: &mut ThreadState, backends: Set, note: Note<'_>) {
     let Some(frame) = thread.zones.innermost() else { return };
     let now = clock::now();
     each_seat!(thread.seats, frame.seen_by & backends, |seat| seat.zone_note(frame, note, &now));

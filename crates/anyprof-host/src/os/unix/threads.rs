@@ -77,6 +77,7 @@ pub fn at_thread_end(hook: fn()) {
     }
     static KEY: OnceLock<Option<libc::pthread_key_t>> = OnceLock::new();
     let key = KEY.get_or_init(|| {
+        super::image::stay_loaded();
         let mut key = 0;
         // SAFETY: `key` is a valid place, and `run` stays loaded.
         (unsafe { libc::pthread_key_create(&mut key, Some(run)) } == 0).then_some(key)

@@ -46,7 +46,7 @@ pub(super) enum Written<'a> {
 
 impl Buffer {
     #[inline(always)]
-    pub(super) fn new() -> Self {
+    pub fn new() -> Self {
         Self { stack: [const { MaybeUninit::uninit() }; _], length: 0, heap: None }
     }
 
