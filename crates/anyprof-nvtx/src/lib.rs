@@ -6,6 +6,7 @@
 
 mod abi;
 mod batch;
+mod drain;
 mod extension;
 mod live;
 mod sites;
@@ -13,8 +14,8 @@ mod tool;
 mod warmth;
 
 use anyprof_core::{
-    Color, Control, End, Event, Gpu, Level, Note, Now, OpenZone, Outcome, Profiler, RangeId, Site,
-    Span, Thread, Token,
+    Color, Control, End, Event, Flush, Gpu, Level, Note, Now, OpenZone, Outcome, Profiler, RangeId,
+    Site, Span, Thread, Token,
 };
 use anyprof_host::{as_internal, settings};
 
@@ -37,9 +38,7 @@ impl Profiler for Nvtx {
             return false;
         }
         extension::load();
-        if settings::switch("ANYPROF_NVTX_BATCH").unwrap_or(true) {
-            batch::enable();
-        }
+        batch::choose_policy(settings::switch("ANYPROF_NVTX_BATCH").unwrap_or(true));
         control.set_attached(true);
         true
     }
@@ -118,14 +117,14 @@ impl Profiler for Nvtx {
         end: End,
         _: &Now,
     ) {
-        as_internal(|| {
-            // A range's name cannot change, and this one must not pass for a quick success.
-            if end.outcome == Outcome::Cancelled {
+        // A range's name cannot change, and this one must not pass for a quick success.
+        if end.outcome == Outcome::Cancelled {
+            as_internal(|| {
                 let text = format!("{} (cancelled)", site.name);
                 thread.state.live_mark(site, Some(&text), None, None);
-            }
-            site.domain.handle.end(id);
-        });
+            });
+        }
+        thread.state.end_range(site, id);
     }
 
     #[inline(always)]
@@ -181,5 +180,12 @@ impl Profiler for Nvtx {
     fn thread_abandoned(&self, thread: Thread<Self>, open: &[OpenZone<Self>]) {
         let open = open.iter().map(|open| (open.site, open.zone));
         thread.state.submit_for_absent_owner(thread.os_id, open);
+    }
+
+    fn flush(&self, cause: Flush) {
+        // Also at exit, since an aborting panic and Python's Ctrl-C skip the tool's exit hook.
+        if cause.is_last() {
+            drain::wait_for_nsys();
+        }
     }
 }

@@ -1,8 +1,7 @@
 //! Safe calls into NVTX's core. Each takes effect at once.
 //!
 //! NVTX may be called from any thread, with or without a tool, and copies what it is given. Handles
-//! come only from NVTX, which never frees them. A tool may allocate and may use floats, so a hot
-//! method makes these calls inside `as_internal`.
+//! come only from NVTX, which never frees them.
 
 use std::ffi::CString;
 use std::marker::PhantomData;
@@ -10,6 +9,7 @@ use std::num::NonZeroUsize;
 use std::ptr;
 
 use anyprof_core::{Color, Stream, Value};
+use anyprof_host::as_internal;
 use nvtx_sys::{ColorType, MessageType, MessageValue, PayloadType, PayloadValue, ffi};
 
 pub(crate) fn c_string(text: &str) -> CString {
@@ -19,6 +19,15 @@ pub(crate) fn c_string(text: &str) -> CString {
 #[inline]
 pub(crate) fn argb(color: Color) -> u32 {
     0xff00_0000 | color.to_hex()
+}
+
+/// The nearest float, without touching the program's floating-point flags.
+#[inline]
+pub(crate) fn to_float(value: Value) -> f64 {
+    match value {
+        Value::Float(float) => float,
+        _ => as_internal(|| value.to_f64()),
+    }
 }
 
 pub(crate) fn name_thread(os_id: u32, name: &str) {
@@ -59,6 +68,9 @@ impl<'a> Message<'a> {
     #[inline]
     pub fn copy(text: &str, scratch: &'a mut Vec<u8>) -> Self {
         scratch.clear();
+        if scratch.capacity() <= text.len() {
+            as_internal(|| scratch.reserve(text.len() + 1));
+        }
         scratch.extend_from_slice(text.as_bytes());
         scratch.push(0);
         let ascii = scratch.as_ptr().cast();
@@ -86,7 +98,7 @@ impl<'a> Attributes<'a> {
                 (PayloadType::NVTX_PAYLOAD_TYPE_UNSIGNED_INT64, PayloadValue { ullValue: v })
             }
             Some(other) => {
-                (PayloadType::NVTX_PAYLOAD_TYPE_DOUBLE, PayloadValue { dValue: other.to_f64() })
+                (PayloadType::NVTX_PAYLOAD_TYPE_DOUBLE, PayloadValue { dValue: to_float(other) })
             }
         };
         let color_type =

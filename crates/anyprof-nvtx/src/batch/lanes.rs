@@ -54,8 +54,7 @@ impl Lanes {
     /// A zone with no colour, at a site with no category.
     #[inline(always)]
     pub fn add_plain_zone(&mut self, site: &NvtxSite, begin: u64, end: u64) {
-        let shape = Shape { row: Row::Zone, has_color: false, has_category: false };
-        self.add_event(site, shape, [begin, end, name(site)]);
+        self.add_event(site, Shape::plain(Row::Zone), [begin, end, name(site)]);
     }
 
     #[inline(always)]
@@ -98,7 +97,7 @@ impl Lanes {
         destination: impl FnOnce() -> Destination,
     ) {
         match self.words.get_mut(lane) {
-            Some(words) if words.capacity() - words.len() >= N => words.extend(event),
+            Some(words) if words.capacity() - words.len() >= N => words.extend_from_slice(&event),
             _ => self.make_room_and_add(lane, destination(), &{ event }),
         }
     }

@@ -10,13 +10,13 @@ mod policy;
 use std::mem;
 
 use anyprof_core::{Color, Now, Span, Value};
-use anyprof_host::{as_internal, clock};
+use anyprof_host::clock;
 
 use self::lanes::Lanes;
 use self::policy::Policy;
-pub(crate) use self::policy::enable;
+pub(crate) use self::policy::choose_policy;
 use crate::extension::events::{Row, Shape};
-use crate::live::{Attributes, DomainHandle, Message};
+use crate::live::{Attributes, DomainHandle, Message, to_float};
 use crate::sites::{Counter, NvtxSite};
 
 /// At this many events in a window, live calls would take over 1% of the thread's time.
@@ -24,6 +24,7 @@ const HOT_EVENTS: usize = 32;
 
 /// How a zone reaches the tool.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[repr(u32)] // so that a zone has no padding to copy
 enum Route {
     /// Batched, with no colour and no category.
     Plain,
@@ -107,14 +108,14 @@ impl NvtxThread {
             && formatted_name.is_none()
             && site.warmth.can_warm_up()
             && self.tool_takes(site, color);
-        if self.policy.is_on && !self.policy.takes_any_batch {
+        if self.policy.batches && !self.policy.takes_any_batch {
             self.childless.replace(site).inspect(|parent| parent.warmth.stay_cold());
             if is_eligible && self.is_hot && site.warmth.is_warm() {
                 return Route::Leaf;
             }
             self.lanes.submit();
         }
-        as_internal(|| {
+        self.policy.call(|| {
             site.domain.handle.push(&site.attributes(
                 formatted_name,
                 color,
@@ -135,30 +136,37 @@ impl NvtxThread {
             self.after_batched_zone(site, zone.begin, end);
         } else {
             std::hint::cold_path();
-            self.end_with_care(site, zone, now.ticks_if_read());
+            // Field by field, or the hot path would first copy the zone to the stack.
+            self.end_with_care(site, (zone.begin, zone.route), zone.color, now.ticks_if_read());
         }
     }
 
     #[inline(never)]
-    fn end_with_care(&mut self, site: &'static NvtxSite, zone: NvtxZone, now: Option<u64>) {
+    fn end_with_care(
+        &mut self,
+        site: &'static NvtxSite,
+        (begin, route): (u64, Route),
+        color: Option<Color>,
+        now: Option<u64>,
+    ) {
         let had_child = self.childless.take().is_none();
         let now = || now.unwrap_or_else(clock::ticks);
-        if let Route::Live | Route::Observed = zone.route {
+        if let Route::Live | Route::Observed = route {
             self.lanes.submit();
-            as_internal(|| site.domain.handle.pop());
+            self.policy.call(|| site.domain.handle.pop());
             self.live_depth = self.live_depth.saturating_sub(1);
             self.refresh();
-            if zone.route == Route::Observed {
+            if route == Route::Observed {
                 let end = now();
-                site.warmth.observe(end.wrapping_sub(zone.begin) <= self.policy.long_zone_ticks);
+                site.warmth.observe(end.wrapping_sub(begin) <= self.policy.long_zone_ticks);
                 self.count_live_event(end);
             }
         } else {
             // The tool has seen the child already, so this one zone cannot claim to nest.
-            let row = if zone.route == Route::Leaf && had_child { Row::Range } else { Row::Zone };
+            let row = if route == Route::Leaf && had_child { Row::Range } else { Row::Zone };
             let end = now();
-            self.lanes.add_range(row, site, zone.color, [zone.begin, end]);
-            self.after_batched_zone(site, zone.begin, end);
+            self.lanes.add_range(row, site, color, [begin, end]);
+            self.after_batched_zone(site, begin, end);
         }
     }
 
@@ -173,7 +181,7 @@ impl NvtxThread {
 
     pub(crate) fn begin_range(&mut self, site: &NvtxSite, span: &Span<'_>) -> u64 {
         let Span { formatted_name, color, .. } = *span;
-        as_internal(|| {
+        self.policy.call(|| {
             site.domain.handle.start(&site.attributes(
                 formatted_name,
                 color,
@@ -181,6 +189,10 @@ impl NvtxThread {
                 &mut self.scratch,
             ))
         })
+    }
+
+    pub(crate) fn end_range(&mut self, site: &NvtxSite, id: u64) {
+        self.policy.call(|| site.domain.handle.end(id));
     }
 
     /// A mark whose text is its site's name.
@@ -207,7 +219,7 @@ impl NvtxThread {
         color: Option<Color>,
         value: Option<Value>,
     ) {
-        as_internal(|| {
+        self.policy.call(|| {
             site.domain.handle.mark(&site.attributes(text, color, value, &mut self.scratch));
         });
     }
@@ -216,23 +228,20 @@ impl NvtxThread {
     pub(crate) fn sample(&mut self, counter: &'static Counter, value: Value, now: &Now) {
         let is_eligible = (self.live_depth > 0 || self.is_main) && self.policy.takes_samples;
         if is_eligible && self.is_hot {
-            let bits = match (value.to_i64(), value) {
-                (Some(integer), _) => integer.cast_unsigned(),
-                (None, Value::Float(float)) => float.to_bits(),
-                (None, _) => as_internal(|| value.to_f64().to_bits()),
-            };
+            let bits = value.to_i64().map_or_else(|| to_float(value).to_bits(), i64::cast_unsigned);
             let time = now.ticks();
             self.lanes.add_sample(counter, time, bits);
             return self.check_window(time);
         }
-        as_internal(|| counter.id.sample(value));
+        self.policy.call(|| counter.id.sample(value));
         if is_eligible {
             self.count_live_event(now.ticks());
         }
     }
 
     fn tool_takes(&self, site: &NvtxSite, color: Option<Color>) -> bool {
-        self.policy.takes_any_batch || (self.policy.is_on && color.is_none() && site.category == 0)
+        self.policy.takes_any_batch
+            || (self.policy.batches && color.is_none() && site.category == 0)
     }
 
     #[inline(always)]
@@ -282,7 +291,7 @@ impl NvtxThread {
         for (site, zone) in
             open.filter(|(_, it)| !matches!(it.route, Route::Live | Route::Observed))
         {
-            let shape = Shape { row: Row::Range, has_color: false, has_category: false };
+            let shape = Shape::plain(Row::Range);
             let name = site.domain.handle.register(&format!("{} (open)", site.name));
             if let Some((schema, name)) = site.domain.schema(shape).zip(name) {
                 schema.submit(&[zone.begin, now, name.bits()]);

@@ -30,6 +30,11 @@ impl Shape {
     pub const COUNT: usize = 12;
 
     #[inline(always)]
+    pub const fn plain(row: Row) -> Self {
+        Self { row, has_color: false, has_category: false }
+    }
+
+    #[inline(always)]
     pub fn index(self) -> usize {
         usize::from(self.has_color) | usize::from(self.has_category) << 1 | (self.row as usize) << 2
     }

@@ -1,0 +1,44 @@
+//! Gets the last events out of Nsight Systems' own queue.
+//!
+//! nsys queues events in the process, and a thread of its own moves them to a file. An event wakes
+//! that thread only now and then, and otherwise an exit hook empties the queue. No hook runs when
+//! the process dies of a signal, so up to the whole profile would be lost. Registering a string
+//! always wakes the thread.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyprof_host::{PATIENCE, wait_until};
+
+use crate::live::DomainHandle;
+
+const THREAD_NAME: &[u8] = b"[NSys]";
+/// The thread may also sleep for a moment on a lock, so it must be seen asleep this long.
+const QUIET: Duration = Duration::from_millis(2);
+
+/// Returns when nsys has written all that it was given. Under other tools it does nothing.
+pub(crate) fn wait_for_nsys() {
+    let threads = nsys_threads();
+    if threads.is_empty() {
+        return;
+    }
+    DomainHandle::new(None).register("anyprof: end of the profile");
+    let is_busy = || threads.iter().any(|thread| is_running(thread));
+    wait_until(PATIENCE, || !wait_until(QUIET, is_busy));
+}
+
+/// Each one's folder in `/proc`, which other systems do not have.
+fn nsys_threads() -> Vec<PathBuf> {
+    let is_nsys = |thread: &PathBuf| {
+        fs::read(thread.join("comm")).is_ok_and(|name| name.trim_ascii_end() == THREAD_NAME)
+    };
+    let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    threads.map(|thread| thread.path()).filter(is_nsys).collect()
+}
+
+/// Whether it runs, is ready to, or waits for the disk.
+fn is_running(thread: &Path) -> bool {
+    let status = fs::read_to_string(thread.join("stat")).unwrap_or_default();
+    status.rsplit_once(") ").is_some_and(|(_, fields)| fields.starts_with(['R', 'D']))
+}
