@@ -1,202 +1,173 @@
 //! The Tracy backend. Programs get it through anyprof's feature `tracy`.
 //!
-//! Events go straight to Tracy's client library. Its connection does not: viewers reach our own
-//! socket, and `relay` passes the bytes on. That is how Tracy starts only when a viewer comes, how
-//! a backlog is seen, and how exit knows that everything has arrived.
+//! Events go straight to Tracy's client library, through `client`. Its connection does not: viewers
+//! reach our own socket, and `link` passes the bytes on. That is how Tracy starts only when a viewer
+//! comes, how a backlog is seen, and how exit knows that everything has arrived.
 
 mod backlog;
 mod client;
+mod connection;
 mod gpu;
 mod link;
-mod names;
-mod platform;
-mod probe;
-mod relay;
+mod locks;
+mod ranges;
 mod settings;
-
-use std::sync::atomic::Ordering::{AcqRel, Release};
+mod sites;
+mod zones;
 
 use anyprof_core::{
-    Control, End, Event, Flush, Gpu, Kind, Memory, Note, Now, OpenZone, ProcessEvent, Profiler,
-    RangeId, Site, Span, Thread, Token, Value,
+    Control, End, Event, Flush, Gpu, Memory, Note, Now, OpenZone, ProcessEvent, Profiler, RangeId,
+    Site, Span, Thread, Token, Value,
 };
+use anyprof_host::{as_internal, os};
 
-use crate::backlog::{ITEM_BYTES, Meter};
-use crate::names::SiteNames;
+use crate::client::thread::KnownThread;
+use crate::client::{events, serial_events};
+use crate::settings::Settings;
+pub use crate::sites::TracySite;
+pub use crate::zones::TracyZone;
 
-/// The token of a range that is shown as a frame. Section ids have only 32 bits.
-const FRAME_TOKEN: Token = Token(u64::MAX, 0);
-
-/// The backend.
+/// The backend. Until a viewer has connected, it ignores every event.
 #[derive(Debug)]
 pub struct Tracy;
 
-/// What the backend keeps for each thread.
+/// What the Tracy backend keeps for each thread.
 #[derive(Default)]
 pub struct TracyThread {
-    meter: Meter,
-    name: Option<String>,
-    is_introduced: bool,
-}
-
-impl TracyThread {
-    fn count(&mut self, bytes: usize) {
-        if !std::mem::replace(&mut self.is_introduced, true) {
-            anyprof_host::as_internal(|| client::introduce_thread(self.name.as_deref()));
-        }
-        self.meter.add(bytes);
-    }
+    sections: ranges::SectionNumbers,
+    locks: locks::Uses,
 }
 
 impl Profiler for Tracy {
-    type Site = SiteNames;
+    type Site = TracySite;
     type Thread = TracyThread;
     type Buffer = ();
-    type Zone = Option<client::Zone>;
+    type Zone = TracyZone;
 
     const WANTS_GPU_TIMES: bool = true;
 
     fn start(&self, control: Control) -> bool {
-        link::start(&settings::Settings::read(), control)
+        let settings = Settings::read();
+        if !settings.appends {
+            client::forbid_appending();
+        }
+        link::start(settings, control)
     }
 
-    fn register_site(&self, site: &'static Site) -> SiteNames {
-        SiteNames::new(site)
+    fn register_site(&self, site: &'static Site) -> TracySite {
+        TracySite::new(site)
     }
 
-    fn thread_begin(&self, thread: &mut Thread<Self>, name: Option<&str>) {
-        thread.state.name = name.map(str::to_owned);
+    fn thread_begin(&self, _: &mut Thread<Self>, name: Option<&str>) {
+        name.inspect(|name| client::thread::set_name(name));
+        // The facade ends the thread's zones before it loses the thread-locals that are made here.
+        KnownThread::get();
     }
 
-    fn thread_renamed(&self, thread: &mut Thread<Self>, name: &str) {
-        (thread.state.name, thread.state.is_introduced) = (Some(name.to_owned()), false);
+    fn thread_renamed(&self, _: &mut Thread<Self>, name: &str) {
+        client::thread::set_name(name);
     }
 
+    #[inline(always)]
     fn zone_begin(
         &self,
-        thread: &mut Thread<Self>,
-        site: &'static SiteNames,
+        _: &mut Thread<Self>,
+        site: &'static TracySite,
         span: &Span<'_>,
-        _: &Now,
-    ) -> Self::Zone {
-        let location = site.location(span);
-        let name = span.formatted_name.or(location.stands_in_for);
-        thread.state.count(location.zone_bytes + name.map_or(0, str::len));
-        let zone = client::Zone::begin(location.source, span.site.callstack);
-        if let Some(name) = name {
-            zone.rename(name);
-        }
-        if let Some(color) = span.color.filter(|_| span.color != location.color) {
-            zone.recolor(color);
-        }
-        Some(zone)
+        now: &Now,
+    ) -> TracyZone {
+        TracyZone::begin(site, span, now)
     }
 
+    #[inline(always)]
     fn zone_end(
         &self,
         _: &mut Thread<Self>,
-        _: &'static SiteNames,
-        zone: Self::Zone,
+        _: &'static TracySite,
+        zone: TracyZone,
         _: End,
-        _: &Now,
+        now: &Now,
     ) {
-        if let Some(zone) = zone {
-            zone.end();
-        }
+        zone.end(now);
     }
 
+    #[inline(always)]
     fn zone_note(
         &self,
-        thread: &mut Thread<Self>,
-        _: &'static SiteNames,
-        zone: &mut Self::Zone,
+        _: &mut Thread<Self>,
+        _: &'static TracySite,
+        zone: &mut TracyZone,
         note: Note<'_>,
         _: &Now,
     ) {
-        let Some(zone) = *zone else { return };
-        thread.state.count(ITEM_BYTES);
-        match note {
-            Note::Text(text) => {
-                zone.add_text(text);
-                thread.state.meter.add_text(text);
-            }
-            Note::Value(Value::Uint(number)) => zone.add_value(number),
-            Note::Value(Value::Int(number @ 0..)) => zone.add_value(number as u64),
-            Note::Value(value) => anyprof_host::as_internal(|| zone.add_text(&value.to_string())),
-            _ => {}
-        }
+        zone.add(note);
     }
 
+    #[inline]
     fn range_begin(
         &self,
         thread: &mut Thread<Self>,
-        site: &'static SiteNames,
+        site: &'static TracySite,
         _: RangeId,
         span: &Span<'_>,
-        _: &Now,
+        now: &Now,
     ) -> Token {
-        thread.state.count(2 * ITEM_BYTES + span.name().len());
-        // The frames of one series must not overlap, so one that would becomes a section.
-        if span.site.kind == Kind::FrameRange {
-            let series = site.frame_range();
-            if !series.is_open.swap(true, AcqRel) {
-                client::frame_start(series.name);
-                return FRAME_TOKEN;
-            }
-        }
-        Token(client::section_enter(span.name()).into(), 0)
+        ranges::begin(&mut thread.state.sections, site, span, now)
     }
 
+    #[inline]
     fn range_end(
         &self,
         _: &mut Thread<Self>,
-        site: &'static SiteNames,
+        site: &'static TracySite,
         token: Token,
         _: End,
-        _: &Now,
+        now: &Now,
     ) {
-        if token == FRAME_TOKEN {
-            let series = site.frame_range();
-            client::frame_end(series.name);
-            series.is_open.store(false, Release);
-        } else {
-            client::section_leave(token.0 as u32);
-        }
+        ranges::end(site, token, now);
     }
 
+    #[inline(always)]
     fn event(
         &self,
         thread: &mut Thread<Self>,
-        site: &'static SiteNames,
+        site: &'static TracySite,
         event: Event<'_>,
-        _: &Now,
+        now: &Now,
     ) {
-        thread.state.count(ITEM_BYTES);
         match event {
-            Event::Log { level, color, text, .. } => {
-                client::message(level, color, text);
-                thread.state.meter.add_text(text);
+            Event::Log { level, color: None, is_literal: true, .. } => {
+                events::literal_message(level, site.literal(), now)
             }
-            Event::Plot { value, color, .. } => client::plot(site.plot(color), value),
-            Event::Frame { .. } => client::frame_mark(site.frame()),
+            Event::Log { level, color, text, .. } => events::message(level, color, text, now),
+            Event::Plot { value, color, .. } => match (value, value.to_i64()) {
+                (_, Some(integer)) => events::plot_integer(site.plot(color), integer, now),
+                (Value::Float(float), _) => events::plot_float(site.plot(color), float, now),
+                _ => events::plot_float(site.plot(color), as_internal(|| value.to_f64()), now),
+            },
+            Event::Frame { .. } => serial_events::frame_mark(site.frames()),
+            Event::Lock { site: facts, step, is_shared: is_reader, word, .. } => {
+                let step = locks::Step { step, site, facts, word, is_reader, thread: thread.os_id };
+                thread.state.locks.record(&step);
+            }
             _ => {}
         }
     }
 
+    #[inline]
     fn memory(&self, thread: Option<&mut Thread<Self>>, memory: Memory) {
+        let thread = thread.map_or_else(os::thread_id, |thread| thread.os_id);
         match memory {
             Memory::Alloc { address, bytes } => {
-                // The free of this address may have been missed, in a pause for instance. The
-                // viewer ignores an unknown free, but ends the capture on a second allocation.
-                client::free(address);
-                client::alloc(address, bytes);
+                // The free of this address may have been missed, in a pause for instance. A viewer
+                // ends the capture on a second allocation, unless the relay has told it not to.
+                if link::is_direct() {
+                    serial_events::free(thread, address);
+                }
+                serial_events::allocation(thread, address, bytes);
             }
-            Memory::Free { address } => client::free(address),
+            Memory::Free { address } => serial_events::free(thread, address),
             _ => {}
-        }
-        match thread {
-            Some(thread) => thread.state.meter.add(2 * ITEM_BYTES),
-            None => backlog::add(2 * ITEM_BYTES),
         }
     }
 
@@ -209,14 +180,14 @@ impl Profiler for Tracy {
     fn process(&self, event: ProcessEvent) {
         match event {
             ProcessEvent::BeforeFork => link::before_fork(),
-            ProcessEvent::InForkedChild => link::after_fork_in_child(),
+            ProcessEvent::InForkedChild => link::in_forked_child(),
             _ => {}
         }
     }
 
     fn thread_abandoned(&self, _: Thread<Self>, open: &[OpenZone<Self>]) {
         if !open.is_empty() {
-            link::note_unfinished_zone();
+            link::note_open_zone();
         }
     }
 

@@ -6,12 +6,15 @@ use std::time::Duration;
 
 use anyprof_host::settings::{duration, from_environment, parse_duration, parsed, switch};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Settings {
     /// How long the first event waits for a viewer.
     pub wait: Duration,
     pub listen: IpAddr,
     pub port: Option<NonZeroU16>,
     pub sampling: bool,
+    /// Whether events may be appended to the client's queues, past its C API.
+    pub appends: bool,
 }
 
 impl Settings {
@@ -22,6 +25,7 @@ impl Settings {
             listen: listen.unwrap_or(Ipv4Addr::LOCALHOST.into()),
             port: parsed("TRACY_PORT", "a port from 1 to 65535", |text| text.parse().ok()),
             sampling: switch("ANYPROF_TRACY_SAMPLING").unwrap_or(false),
+            appends: switch("ANYPROF_TRACY_APPEND").unwrap_or(true),
         }
     }
 }

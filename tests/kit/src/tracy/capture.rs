@@ -19,6 +19,12 @@ const FIRST_ZONE_BEGIN: u8 = 19;
 const LAST_ZONE_BEGIN: u8 = 24;
 const FIRST_ZONE_END: u8 = 25;
 const LAST_ZONE_END: u8 = 27;
+const LOCK_WAIT: u8 = 28;
+const LOCK_OBTAIN: u8 = 29;
+const LOCK_RELEASE: u8 = 30;
+const READ_WAIT: u8 = 31;
+const READ_OBTAIN: u8 = 32;
+const READ_RELEASE: u8 = 33;
 const ALLOCATION: u8 = 35;
 const PLOT_INTEGER: u8 = 55;
 const PLOT_FLOAT: u8 = 57;
@@ -30,6 +36,8 @@ const ZONE_VALUE: u8 = 82;
 const FRAME_MARK: u8 = 83;
 const FRAME_END: u8 = 85;
 const LOCATION: u8 = 87;
+const LOCK_ANNOUNCE: u8 = 88;
+const LITERAL_MESSAGE: u8 = 91;
 const PLOT_STYLE: u8 = 106;
 const LONG_TEXT: u8 = 112;
 const SHORT_TEXT: u8 = 114;
@@ -44,6 +52,15 @@ pub struct PlotStyle {
     pub is_stepped: bool,
 }
 
+/// One row of the viewer's lock view.
+#[derive(Debug, Default)]
+pub struct Lock {
+    pub name: String,
+    /// In order: `wait`, `obtain` and `release`, with `read ` before those of a reader.
+    pub steps: Vec<&'static str>,
+    pub threads: HashSet<u64>,
+}
+
 #[derive(Default)]
 pub struct Capture {
     timeline: Timeline,
@@ -55,6 +72,10 @@ pub struct Capture {
     pub frames: BTreeMap<String, usize>,
     pub plot_styles: BTreeMap<String, PlotStyle>,
     pub allocated_sizes: Vec<u64>,
+    /// By id.
+    pub locks: BTreeMap<u64, Lock>,
+    /// How many ranges each category has.
+    pub range_categories: BTreeMap<u64, usize>,
     pub call_stacks: usize,
     pub samples: usize,
 }
@@ -120,13 +141,31 @@ impl<'a> Reader<'a> {
         &mut self.capture.timeline.zones[*self.open_zones[&self.thread].last().unwrap()]
     }
 
-    fn begin_zone(&mut self, location_address: u64) {
+    fn location(&mut self, address: u64) -> Option<Item<'a>> {
         let next = self.location_at.len();
-        let index = *self.location_at.entry(location_address).or_insert(next);
+        self.locations.get(*self.location_at.entry(address).or_insert(next)).copied()
+    }
+
+    fn lock_step(&mut self, item: Item<'a>) {
+        let (step, id_at, thread_at) = match item.kind {
+            LOCK_WAIT => ("wait", 4, Some(0)),
+            LOCK_OBTAIN => ("obtain", 4, Some(0)),
+            LOCK_RELEASE => ("release", 0, None),
+            READ_WAIT => ("read wait", 4, Some(0)),
+            READ_OBTAIN => ("read obtain", 4, Some(0)),
+            _ => ("read release", 0, Some(12)),
+        };
+        let lock = self.capture.locks.get_mut(&item.number(id_at, 4)).expect("an announced lock");
+        lock.steps.push(step);
+        lock.threads.extend(thread_at.map(|offset| item.number(offset, 4)));
+    }
+
+    fn begin_zone(&mut self, location_address: u64) {
+        let is_new = !self.location_at.contains_key(&location_address);
         let mut zone = Zone { thread: self.thread, name: UNKNOWN.into(), ..Zone::default() };
-        if let Some(location) = self.locations.get(index) {
+        if let Some(location) = self.location(location_address) {
             (zone.name, zone.color) = (self.string(location.number(0, 8)), location.color(28));
-            if index == next {
+            if is_new {
                 let place = (self.string(location.number(16, 8)), location.number(24, 4) as u32);
                 self.capture.locations.insert(zone.name.clone(), place);
             }
@@ -157,6 +196,17 @@ impl<'a> Reader<'a> {
                 self.capture.severities.push(item.number(level_at, 1) as u8 >> 4);
                 self.capture.timeline.messages.push(Message { thread, text, color });
             }
+            LITERAL_MESSAGE => {
+                let text = self.string(item.number(9, 7));
+                self.capture.severities.push(item.number(8, 1) as u8 >> 4);
+                self.capture.timeline.messages.push(Message { thread, text, color: None });
+            }
+            LOCK_ANNOUNCE => {
+                let function = self.location(item.number(12, 8)).map(|it| it.number(8, 8));
+                let name = function.map_or(UNKNOWN.into(), |address| self.string(address));
+                self.capture.locks.insert(item.number(0, 4), Lock { name, ..Lock::default() });
+            }
+            LOCK_WAIT..=READ_RELEASE => self.lock_step(item),
             PLOT_INTEGER | PLOT_FLOAT => {
                 let (name, bits) = (self.string(item.number(0, 8)), item.number(16, 8));
                 let value =
@@ -175,6 +225,7 @@ impl<'a> Reader<'a> {
                 let has_ended = self.left_sections.contains(&item.number(8, 4));
                 let range = Zone { thread, name: text, has_ended, ..Zone::default() };
                 self.capture.timeline.ranges.push(range);
+                *self.capture.range_categories.entry(item.number(12, 2)).or_default() += 1;
             }
             ALLOCATION => self.capture.allocated_sizes.push(item.number(20, 6)),
             CALL_STACK => self.capture.call_stacks += 1,

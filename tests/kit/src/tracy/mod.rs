@@ -11,7 +11,7 @@ use std::net::{TcpListener, UdpSocket};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-pub use self::capture::{Capture, PlotStyle};
+pub use self::capture::{Capture, Lock, PlotStyle};
 pub use self::tap::Tap;
 use crate::{Finished, Program, Running, tool};
 
