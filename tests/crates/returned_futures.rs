@@ -8,6 +8,8 @@ use anyprof::profile;
 
 pub type Boxed<'a, T> = Pin<Box<dyn Future<Output = T> + Send + Sync + 'a>>;
 
+pub type AnyFuture<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
+
 macro_rules! or_return {
     ($option:expr, $instead:expr) => {
         match $option {
@@ -69,6 +71,20 @@ impl Store {
 
     pub fn inferred(&self) -> impl Future<Output = u8> {
         std::future::pending()
+    }
+
+    pub fn with_any_output<'a, T>(&self, given: Boxed<'a, T>) -> AnyFuture<'a, T> {
+        given
+    }
+
+    #[profile(range: true, "{first}")]
+    pub fn with_a_pattern(Self(_): Self, (first, _): (u8, String)) -> AnyFuture<'static, u8> {
+        let future = async move { first };
+        Box::pin(future)
+    }
+
+    pub fn not_a_future(&mut self) -> Pin<Box<&mut u8>> {
+        Box::pin(&mut self.0[0])
     }
 
     pub fn cloneable(&self) -> impl Future<Output = u8> + Clone {

@@ -215,6 +215,35 @@ fn a_function_that_returns_a_future_has_a_zone_for_the_call_and_for_each_poll() 
     });
 }
 
+#[profile]
+fn behind_an_alias(number: u8) -> Boxed<u8> {
+    let future = async move { (pause().await, number).1 };
+    Box::pin(future)
+}
+
+type KeptFuture = Pin<Box<std::future::Ready<u8>>>;
+
+#[profile]
+fn of_its_own_type() -> KeptFuture {
+    Box::pin(std::future::ready(1))
+}
+
+#[profile]
+#[track_caller]
+fn line_of_caller() -> impl Future<Output = u32> {
+    std::future::ready(std::panic::Location::caller().line())
+}
+
+#[test]
+fn an_alias_is_seen_through_and_a_future_that_cannot_be_wrapped_is_unchanged() {
+    check(|| {
+        assert_eq!(finish(behind_an_alias(1)), 1);
+        assert_eq!(spy::zones(), ["behind_an_alias"; 3]);
+        assert_eq!((finish(of_its_own_type()), finish(line_of_caller())), (1, line!()));
+        assert_eq!(spy::zones(), ["of_its_own_type", "line_of_caller"]);
+    });
+}
+
 struct Path<T>(T);
 
 #[profile(when: is_wanted, "user {id}")]

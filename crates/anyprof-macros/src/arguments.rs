@@ -13,6 +13,7 @@ pub struct Arguments {
     pub skips: bool,
     /// The options, each with its comma.
     pub options: TokenStream,
+    options_but_range: TokenStream,
     /// The name, with its format arguments.
     pub name: TokenStream,
 }
@@ -21,6 +22,7 @@ impl Parse for Arguments {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         let (mut facade, mut skips) = (None, false);
         let (mut options, mut name) = (TokenStream::new(), TokenStream::new());
+        let mut options_but_range = TokenStream::new();
         while !input.is_empty() {
             let has_value =
                 input.peek2(Token![=]) || (input.peek2(Token![:]) && !input.peek2(Token![::]));
@@ -34,7 +36,9 @@ impl Parse for Arguments {
                 if key == "name" {
                     name = value.into_token_stream()
                 } else {
-                    options.extend(quote!(#key: #value,))
+                    let option = quote!(#key: #value,);
+                    options_but_range.extend((key != "range").then(|| option.clone()));
+                    options.extend(option);
                 }
             } else if input.cursor().ident().is_some_and(|(word, _)| word == "skip") {
                 input.parse::<Ident>()?;
@@ -46,7 +50,13 @@ impl Parse for Arguments {
                 input.parse::<Token![,]>()?;
             }
         }
-        Ok(Self { facade: facade.unwrap_or_else(facade::path), skips, options, name })
+        Ok(Self {
+            facade: facade.unwrap_or_else(facade::path),
+            skips,
+            options,
+            options_but_range,
+            name,
+        })
     }
 }
 
@@ -55,6 +65,13 @@ impl Arguments {
     pub fn poll_zone(&self) -> TokenStream {
         let Self { facade, options, name, .. } = self;
         quote!(#facade::__options!(__poll_zone () #options #name))
+    }
+
+    /// An expression for a `Zone` that these arguments describe. It goes without `range:`, which
+    /// only a future takes.
+    pub fn plain_zone(&self) -> TokenStream {
+        let Self { facade, options_but_range, name, .. } = self;
+        quote!(#facade::profile_zone!(#options_but_range #name))
     }
 
     /// Whether an option or the name may use this variable, perhaps from inside a format string.

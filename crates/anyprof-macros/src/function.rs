@@ -72,31 +72,39 @@ impl Function {
     ) -> TokenStream {
         let Arguments { facade, options, name, .. } = arguments;
         let zone = Ident::new("zone", Span::mixed_site());
-        let wrapper = if signature.asyncness.is_some() {
-            quote!(async)
-        } else {
-            match returned_future::find(&signature.output, &statements, &zone) {
-                Some(ReturnedFuture::Opaque) => quote!(around_result),
-                Some(ReturnedFuture::Boxed) => quote!(around_boxed_result),
-                Some(ReturnedFuture::Wrapped { statements, does_work_first }) => {
-                    let (poll_zone, body) = (arguments.poll_zone(), self.nested(statements));
-                    return if does_work_first {
-                        let first_poll = Ident::new("_first_poll", Span::mixed_site());
-                        quote!(let mut #zone = #poll_zone; let #first_poll = #zone.enter(); #body)
-                    } else {
-                        quote!(let #zone = #poll_zone; #body)
-                    };
-                }
-                None => {
-                    let body = self.nested(statements);
-                    return quote!(#facade::profile_scope!(#options #name); #body);
-                }
+        let poll_zone = arguments.poll_zone();
+        // The body of such a function would see our closure as its caller.
+        let may_move = !self.attributes.iter().any(|on| on.path().is_ident("track_caller"));
+        let returned = match signature.asyncness {
+            Some(_) => None,
+            None => returned_future::find(&signature.output, &statements, &zone),
+        };
+        let (kind, boxed_output) = match returned {
+            None if signature.asyncness.is_some() => (quote!(async), None),
+            Some(ReturnedFuture::Opaque) if may_move => (quote!(opaque), None),
+            Some(ReturnedFuture::MaybeBoxed(output)) if may_move => (quote!(boxed), Some(output)),
+            Some(ReturnedFuture::Wrapped { statements, does_work_first }) => {
+                let first_poll = Ident::new("_first_poll", Span::mixed_site());
+                let start = match does_work_first {
+                    true => quote!(let mut #zone = #poll_zone; let #first_poll = #zone.enter();),
+                    false => quote!(let #zone = #poll_zone;),
+                };
+                let body = self.nested(statements);
+                return quote!(#start #body);
+            }
+            _ => {
+                let body = self.nested(statements);
+                return quote!(#facade::profile_scope!(#options #name); #body);
             }
         };
-        let MovedBody { zone, block } =
-            MovedBody::new(arguments, signature, &self.nested(statements));
+        let moved = MovedBody::new(arguments, signature, &self.nested(statements));
+        let (block, poll_zone) = (&moved.block, moved.before_the_move(poll_zone));
+        let otherwise = boxed_output.map(|output| {
+            let plain_zone = moved.before_the_move(arguments.plain_zone());
+            quote!((#plain_zone) #output)
+        });
         // Without the `match`, Clippy would want a semicolon after a macro whose value is `()`.
-        quote!(match () { () => #facade::__profile_body! { #wrapper (#zone) #block } })
+        quote!(match () { () => #facade::__profile_body! { #kind #block (#poll_zone) #otherwise } })
     }
 
     /// The user's statements as an expression that ours can precede.

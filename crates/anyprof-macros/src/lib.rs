@@ -19,9 +19,11 @@ use proc_macro::TokenStream;
 /// An `async fn` is profiled as a future: it gets one zone for each poll, and with `range: true`
 /// also a range for its whole life. So is a function that returns an `async` block, an
 /// `impl Future` or a boxed `dyn Future`, as those under `#[async_trait]` do. What it does before it
-/// returns counts as the first poll. A future that must keep its own type, such as `Ready<T>` or
-/// `impl Future + Clone`, cannot be wrapped: only the call is timed, so put `profile_future!` around
-/// it where it is awaited.
+/// returns counts as the first poll.
+///
+/// Only the call is timed where the future cannot be wrapped: it has a type such as `Ready<T>` or
+/// `impl Future + Clone`, or a `#[track_caller]` function passes on one that was made elsewhere. Put
+/// `profile_future!` around such a future where it is awaited.
 ///
 /// In a block, a `const fn` and a method marked `#[profile(skip)]` are left alone, and a method's
 /// own `#[profile(...)]` replaces the block's.

@@ -15,10 +15,10 @@ use syn::{
 
 use crate::arguments::Arguments;
 
-/// The two parts of a function whose body may run elsewhere.
+/// A function's body that may run elsewhere.
 pub struct MovedBody {
-    /// Makes the `PollZone`, before the parameters move.
-    pub zone: TokenStream,
+    facade: TokenStream,
+    parameters: Vec<Parameter>,
     /// Takes over the parameters and runs the body. It also works where it stands.
     pub block: TokenStream,
 }
@@ -27,7 +27,7 @@ impl MovedBody {
     /// Gives each parameter of `signature` its plain name.
     pub fn new(arguments: &Arguments, signature: &mut Signature, body: &TokenStream) -> Self {
         let (facade, poll_zone) = (&arguments.facade, arguments.poll_zone());
-        let mut zone = poll_zone.clone();
+        let mut parameters = Vec::new();
         let (mut moves, mut uses) = (TokenStream::new(), TokenStream::new());
         for (index, input) in signature.inputs.iter_mut().enumerate() {
             match input {
@@ -42,7 +42,7 @@ impl MovedBody {
                     let parameter = Parameter::take(typed, index, arguments);
                     moves.extend(parameter.moves());
                     uses.extend(parameter.uses());
-                    zone = parameter.with_variables_in_view(zone, facade);
+                    parameters.push(parameter);
                 }
             }
         }
@@ -64,7 +64,14 @@ impl MovedBody {
             #lint_level
             #body
         });
-        Self { zone, block }
+        Self { facade: facade.clone(), parameters, block }
+    }
+
+    /// `zone`, an expression of the attribute's arguments, for a place in front of the block.
+    pub fn before_the_move(&self, zone: TokenStream) -> TokenStream {
+        let in_view =
+            |zone, parameter: &Parameter| parameter.with_variables_in_view(zone, &self.facade);
+        self.parameters.iter().fold(zone, in_view)
     }
 }
 

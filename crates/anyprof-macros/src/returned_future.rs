@@ -1,14 +1,16 @@
 //! Recognises a plain function that returns a future, whose time lies in the polls and not the call.
 //!
-//! The return type may say so. Where an alias hides it, an `async` block among the results does.
+//! The return type may say so. Where an alias hides it, its name or the results give a hint.
 
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::parse::Parser;
 use syn::visit_mut::{self, VisitMut};
 use syn::{
     Block, Expr, GenericArgument, Item, Path, PathArguments, ReturnType, Stmt, Type, TypeParamBound,
 };
+
+const BOXING_METHODS: [&str; 2] = ["boxed", "boxed_local"];
 
 /// How the zone gets around the function's future.
 pub enum ReturnedFuture {
@@ -17,34 +19,43 @@ pub enum ReturnedFuture {
     Wrapped { statements: TokenStream, does_work_first: bool },
     /// The result is an `impl Future`, which can be wrapped as it is.
     Opaque,
-    /// The result is a boxed `dyn Future`, which takes another box around the wrapper.
-    Boxed,
+    /// The result has this type, which looks like a boxed `dyn Future`. The compiler decides, and
+    /// the wrapper then takes a box of its own.
+    MaybeBoxed(TokenStream),
 }
 
 /// `None` for a function that returns no future, or one whose type must stay as it is. `zone` is
 /// the variable that will hold the `PollZone`.
 pub fn find(output: &ReturnType, statements: &TokenStream, zone: &Ident) -> Option<ReturnedFuture> {
     let ReturnType::Type(_, output) = output else { return None };
-    let declared = declared_future(output);
-    let Ok(mut statements) = Block::parse_within.parse2(statements.clone()) else {
-        return declared;
-    };
+    // A `$output:ty` from a declarative macro comes in an invisible group.
+    let output = if let Type::Group(group) = &**output { &group.elem } else { output };
+    let (is_opaque, is_boxed) = (is_opaque_future(output), is_boxed_future(output));
+    let mut statements = Block::parse_within.parse2(statements.clone()).unwrap_or_default();
     let does_work_first = match &mut statements[..] {
         [Stmt::Expr(only, None)] => !is_async_block(only),
         _ => true,
     };
 
-    let (mut has_async_block, mut has_bare_block, mut has_boxes_only) = (false, false, true);
+    let (mut has_async_block, mut has_bare_block) = (false, false);
+    let (mut has_box, mut has_other_result) = (false, false);
     for_each_result(&mut statements, |result| {
         has_bare_block |= matches!(result, Expr::Async(_));
         has_async_block |= is_async_block(result);
-        has_boxes_only &= boxed_value(result).is_some();
+        has_box |= boxed_value(result).is_some() || is_call_of_boxing_method(result);
+        has_other_result |= boxed_value(result).is_none();
     });
-    let is_boxed = matches!(declared, Some(ReturnedFuture::Boxed));
     // A bare `async` block has a type of its own, so it is the only result.
-    if !(has_bare_block || has_boxes_only && (has_async_block || is_boxed)) {
-        let is_alias = has_async_block && !matches!(**output, Type::ImplTrait(_));
-        return declared.or(is_alias.then_some(ReturnedFuture::Boxed));
+    let boxes_futures_only = has_box && !has_other_result && (has_async_block || is_boxed);
+    if !(has_bare_block || boxes_futures_only) {
+        let looks_boxed = is_boxed || has_box || is_named_like_a_future(output);
+        let output = output.to_token_stream();
+        // `impl Trait` cannot be written in an expression, so the compiler cannot be asked about it.
+        let may_be_boxed = looks_boxed && !output.to_string().contains("impl ");
+        return match is_opaque {
+            true => Some(ReturnedFuture::Opaque),
+            false => may_be_boxed.then_some(ReturnedFuture::MaybeBoxed(output)),
+        };
     }
 
     let future = Ident::new("future", Span::mixed_site());
@@ -62,20 +73,22 @@ pub fn find(output: &ReturnType, statements: &TokenStream, zone: &Ident) -> Opti
     Some(ReturnedFuture::Wrapped { statements: quote!(#(#statements)*), does_work_first })
 }
 
-fn declared_future(output: &Type) -> Option<ReturnedFuture> {
-    match output {
-        Type::Group(group) => declared_future(&group.elem),
-        Type::ImplTrait(opaque) => is_just_future(&opaque.bounds).then_some(ReturnedFuture::Opaque),
-        Type::Path(named) if ends_in(&named.path, &["BoxFuture", "LocalBoxFuture"]) => {
-            Some(ReturnedFuture::Boxed)
-        }
-        _ => match type_inside("Box", type_inside("Pin", output)?)? {
-            Type::TraitObject(object) if is_just_future(&object.bounds) => {
-                Some(ReturnedFuture::Boxed)
-            }
-            _ => None,
-        },
-    }
+fn is_opaque_future(output: &Type) -> bool {
+    matches!(output, Type::ImplTrait(opaque) if is_just_future(&opaque.bounds))
+}
+
+fn is_boxed_future(output: &Type) -> bool {
+    let aliases = ["BoxFuture", "LocalBoxFuture"];
+    let is_alias = matches!(output, Type::Path(named) if ends_in(&named.path, &aliases));
+    let contents = type_inside("Pin", output).and_then(|pointer| type_inside("Box", pointer));
+    is_alias
+        || matches!(contents, Some(Type::TraitObject(object)) if is_just_future(&object.bounds))
+}
+
+/// Such as `Self::Future`, `ResponseFuture` or `Fut`.
+fn is_named_like_a_future(output: &Type) -> bool {
+    let Type::Path(named) = output else { return false };
+    named.path.segments.last().is_some_and(|last| last.ident.to_string().contains("Fut"))
 }
 
 /// Whether the bounds ask for a future, and for nothing that a wrapper would lack.
@@ -110,6 +123,10 @@ fn is_async_block(result: &mut Expr) -> bool {
     matches!(result, Expr::Async(_)) || matches!(boxed_value(result), Some(Expr::Async(_)))
 }
 
+fn is_call_of_boxing_method(result: &Expr) -> bool {
+    matches!(result, Expr::MethodCall(call) if BOXING_METHODS.iter().any(|name| call.method == name))
+}
+
 /// `value`, if `result` is `Box::pin(value)`, or `async { … }.boxed()`.
 fn boxed_value(result: &mut Expr) -> Option<&mut Expr> {
     match result {
@@ -119,7 +136,7 @@ fn boxed_value(result: &mut Expr) -> Option<&mut Expr> {
             let is_pin = words.next()? == "pin" && words.next()? == "Box";
             call.args.first_mut().filter(|_| is_pin)
         }
-        Expr::MethodCall(call) if call.method == "boxed" || call.method == "boxed_local" => {
+        Expr::MethodCall(call) if BOXING_METHODS.iter().any(|name| call.method == name) => {
             Some(&mut *call.receiver).filter(|value| matches!(value, Expr::Async(_)))
         }
         _ => None,

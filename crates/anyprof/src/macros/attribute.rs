@@ -1,19 +1,34 @@
 //! What `#[profile]` expands to, where that depends on the backends.
 
-/// Runs `$block`, a function's body, so that the future is inside `$zone`.
+/// Runs `$block`, a function's body, so that its future is inside the `PollZone` that `$zone` makes.
 ///
-/// `async` is for an `async fn`. For a function that returns a future, the first word names the
-/// method of `PollZone` that wraps the result.
+/// A plain function's body runs in a closure, which catches even a `return` that a macro hides. That
+/// call counts as the future's first poll.
 #[cfg(feature = "_runtime")]
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __profile_body {
-    (async ($zone:expr) $block:tt) => {
+    (async $block:tt ($zone:expr)) => {
         $crate::__private::PollZone::around($zone, async move $block).await
     };
-    ($around:ident ($zone:expr) $block:tt) => {
-        $crate::__private::PollZone::$around($zone, move || $block)
-    };
+    (opaque $block:tt ($zone:expr)) => {{
+        let mut zone = $zone;
+        let _first_poll = zone.enter();
+        let future = $crate::__private::call_once(move || $block);
+        zone.around(future)
+    }};
+    // If `$output` turns out not to be a boxed future, the call is just the zone `$plain_zone`.
+    (boxed $block:tt ($zone:expr) ($plain_zone:expr) $output:ty) => {{
+        use $crate::__private::NotABoxedFuture as _;
+        let (_call, zone) = if $crate::__private::Returned::<$output>::IS_BOXED_FUTURE {
+            let mut zone = $zone;
+            (zone.enter(), zone)
+        } else {
+            ($plain_zone, $crate::__private::PollZone::none())
+        };
+        let result = $crate::__private::call_once(move || $block);
+        $crate::__private::Returned::<$output>::wrap(result, zone)
+    }};
 }
 
 /// With no backend, even a transparent wrapper would add a state to a future, or a box around it.
@@ -21,27 +36,7 @@ macro_rules! __profile_body {
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __profile_body {
-    ($around:ident $zone:tt $block:tt) => {
+    ($kind:ident $block:tt $($zones:tt)*) => {
         $block
     };
-}
-
-#[cfg(feature = "_runtime")]
-impl crate::future::PollZone {
-    /// Wraps the future that `make` returns. The call of `make` counts as its first poll.
-    #[inline(always)]
-    pub fn around_result<F: Future>(mut self, make: impl FnOnce() -> F) -> crate::Profiled<F> {
-        let _first_poll = self.enter();
-        let future = make();
-        self.around(future)
-    }
-
-    /// The same, for a function that must return a box.
-    #[inline(always)]
-    pub fn around_boxed_result<F: Future>(
-        self,
-        make: impl FnOnce() -> F,
-    ) -> core::pin::Pin<std::boxed::Box<crate::Profiled<F>>> {
-        std::boxed::Box::pin(self.around_result(make))
-    }
 }

@@ -4,6 +4,8 @@
 //! callback makes a call site, and tests the gate and the filter before it evaluates anything.
 
 mod attribute;
+#[cfg(feature = "_runtime")]
+mod boxed_future;
 mod events;
 mod expand;
 mod instants;

@@ -1,7 +1,9 @@
-//! The traits and functions through which a wrong argument gets an error that says what to write.
+//! The items that only expansions need, mostly so that a wrong argument gets a helpful error.
 
 use anyprof_core::Value;
 
+#[cfg(feature = "_runtime")]
+pub use super::boxed_future::{NotABoxedFuture, Returned};
 use crate::arguments::Text;
 
 /// Gives numbers the method that text has, under a bound that never holds.
@@ -47,6 +49,12 @@ impl<T: Into<Value>> IsNumber for T {}
 #[inline(always)]
 pub fn number(value: impl IsNumber) -> Value {
     value.into()
+}
+
+/// Makes `body` an `FnOnce`, which unlike other closures may return what it borrows mutably.
+#[inline(always)]
+pub fn call_once<T>(body: impl FnOnce() -> T) -> T {
+    body()
 }
 
 /// `str::contains`, at compile time.
