@@ -1,8 +1,10 @@
 //! Batched zones leave the same rows as live ones.
 
+use std::collections::BTreeMap;
+
 use testkit::{Timeline, Zone, nsys, or_skip};
 
-use crate::{profile, program, version};
+use crate::{has_counters, profile, program, version};
 
 fn takes_batches() -> bool {
     cfg!(target_arch = "x86_64") && version().as_str() >= "2025.2"
@@ -12,6 +14,16 @@ fn takes_batches() -> bool {
 fn zones_of(timeline: &Timeline, thread: &str) -> Vec<Zone> {
     let zones = timeline.zones.iter().filter(|zone| timeline.thread_names[&zone.thread] == thread);
     zones.map(|zone| Zone { thread: 0, ..zone.clone() }).collect()
+}
+
+/// How often each thread has each text in each colour.
+fn marks_of(timeline: &Timeline) -> BTreeMap<(&str, &str, Option<u32>), usize> {
+    let mut counts = BTreeMap::new();
+    for mark in &timeline.messages {
+        let thread = timeline.thread_names[&mark.thread].as_str();
+        *counts.entry((thread, mark.text.as_str(), mark.color)).or_default() += 1;
+    }
+    counts
 }
 
 #[test]
@@ -25,6 +37,9 @@ fn the_rows_are_the_same_with_batching_on_and_off() {
             assert_eq!(batched, live);
         }
     }
+    assert_eq!(live.plots.get("time").map(|samples| samples[6]), has_counters().then_some(1.5));
+    assert_eq!(marks_of(&batched), marks_of(&live));
+    assert_eq!(marks_of(&live)[&("worker", "styled literal", Some(0xffa500))], 1500);
     assert!(batched.plots == live.plots && batched.ranges.is_empty());
 }
 
@@ -70,4 +85,21 @@ fn hot_zones_are_batched_unless_the_user_or_the_tool_rules_it_out() {
 #[test]
 fn a_sites_first_hits_are_live() {
     assert_eq!(or_skip!(delivered_before_cut(16, "1")), 16);
+}
+
+#[test]
+fn outside_zones_only_the_main_thread_holds_marks_back() {
+    let logs = |count: usize| program("logs_outside_zones").arg(count.to_string());
+    let whole = or_skip!(profile(logs(1000)));
+    let expected = [(("main", "on main", None), 1000), (("worker", "on worker", None), 1000)];
+    assert_eq!(marks_of(&whole), expected.into());
+
+    let is_held_back = |count| {
+        let cut = crate::nsys().unwrap().cut(logs(count));
+        assert_eq!(marks_of(&cut)[&("worker", "on worker", None)], count);
+        marks_of(&cut)[&("main", "on main", None)] < count
+    };
+    if takes_batches() && version().as_str() >= "2026.1" {
+        assert!((1000..1004).any(is_held_back));
+    }
 }

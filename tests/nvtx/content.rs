@@ -2,11 +2,7 @@
 
 use testkit::or_skip;
 
-use crate::{profile, program, version};
-
-fn has_counters() -> bool {
-    version().as_str() >= "2025.1"
-}
+use crate::{has_counters, profile, program};
 
 #[test]
 fn with_no_tool_the_program_runs_silently() {
@@ -58,6 +54,31 @@ fn logs_plots_frames_and_ranges_have_their_rows() {
     } else {
         assert_eq!(["residual = 0.5", "arena = 4096"].map(|text| marks(text).count()), [1, 1]);
     }
+}
+
+#[test]
+fn amounts_have_their_names_times_are_seconds_and_futures_have_ranges() {
+    let timeline = or_skip!(profile(program("amounts_and_futures")));
+    let notes = &timeline.zone("kernel").notes;
+    assert_eq!(notes[..3], ["flop = 512", "read = 4096", "stalled = 1.5"]);
+    if has_counters() {
+        assert_eq!(timeline.plots["latency"], [0.25]);
+    }
+    let ranges: Vec<_> = timeline.ranges.iter().map(|it| (&*it.name, it.has_ended)).collect();
+    assert_eq!(ranges, [("ready", true), ("dropped", true)]);
+    let cancelled: Vec<_> = notes.iter().filter(|note| note.contains("cancelled")).collect();
+    assert_eq!(cancelled, ["dropped (cancelled)"]);
+}
+
+#[cfg(feature = "locks")]
+#[test]
+fn a_wait_for_a_lock_is_a_zone() {
+    assert_eq!(or_skip!(profile(program("hot_lock_wait"))).count("outer/wait for cache"), 1);
+}
+
+#[test]
+fn no_event_raises_a_floating_point_flag() {
+    assert_eq!(or_skip!(profile(program("keeps_float_flags"))).count("outer/work"), 1000);
 }
 
 #[test]

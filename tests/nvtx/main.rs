@@ -2,9 +2,11 @@
 #![cfg(all(feature = "nvtx", target_os = "linux"))]
 #![allow(clippy::unwrap_used, reason = "test code")]
 
+mod attaching;
 mod batching;
 mod content;
 mod ending;
+mod stand_in;
 
 use testkit::nsys::Nsys;
 use testkit::{Program, Timeline};
@@ -16,6 +18,10 @@ fn program(name: &str) -> Program {
 /// `NSYS_VERSION` runs the tests under another release than the newest.
 fn version() -> String {
     std::env::var("NSYS_VERSION").unwrap_or("2026.1".into())
+}
+
+fn has_counters() -> bool {
+    version().as_str() >= "2025.1"
 }
 
 fn nsys() -> Option<Nsys> {

@@ -287,13 +287,14 @@ impl NvtxThread {
         self.lanes.submitted = 0;
         self.lanes.submit_zones_as(Row::Range);
         let (mut moved, now) = (self.lanes.submitted, clock::ticks());
-        // The tool knows of the live ones, and shows them as unfinished.
-        for (site, zone) in
-            open.filter(|(_, it)| !matches!(it.route, Route::Live | Route::Observed))
-        {
-            let shape = Shape::plain(Row::Range);
-            let name = site.domain.handle.register(&format!("{} (open)", site.name));
-            if let Some((schema, name)) = site.domain.schema(shape).zip(name) {
+        for (site, zone) in open {
+            let name = format!("{} (open)", site.name);
+            if let Route::Live | Route::Observed = zone.route {
+                // The tool has the zone, but will show it as if it had ended with the session.
+                self.live_mark(site, Some(&name), None, None);
+            } else if let Some(schema) = site.domain.schema(Shape::plain(Row::Range))
+                && let Some(name) = site.domain.handle.register(&name)
+            {
                 schema.submit(&[zone.begin, now, name.bits()]);
                 moved += 1;
             }
