@@ -1,64 +1,62 @@
-//! GPU zones: a call tree and a trace buffer for each track, with times in nanoseconds.
+//! GPU zones: a call tree for each track, with times in nanoseconds.
 
 use std::collections::BTreeMap;
-use std::sync::Mutex;
 
 use anyprof_core::GpuEvent;
-use anyprof_host::lock;
-use anyprof_report::GpuStream;
 
-use crate::trace::{Buffer, Record};
-use crate::tree::Tree;
+use crate::places::{PlaceId, Routes};
+use crate::storage::Merge;
+use crate::zones::Zone;
+use crate::zones::calls::CallTable;
 
-static TRACKS: Mutex<BTreeMap<u32, Track>> = Mutex::new(BTreeMap::new());
-
-struct Track {
-    name: String,
-    zones: Tree,
+#[derive(Clone, Default)]
+struct GpuTree {
+    stream: String,
+    routes: Routes,
+    open: Vec<Zone>,
     latest: u64,
-    trace: Option<Box<Buffer>>,
+    table: CallTable,
 }
 
-pub(crate) fn add(event: &GpuEvent<'_>) {
-    let mut tracks = lock(&TRACKS);
-    let track = tracks.entry(event.track.id).or_insert_with(|| {
-        let mut trace = Buffer::new(true);
-        if let Some(buffer) = &mut trace {
-            let name = buffer.keep(event.track.name);
-            buffer.push(event.time, Record::Stream(name));
+#[derive(Clone, Default)]
+pub(crate) struct Tracks(BTreeMap<u32, GpuTree>);
+
+impl Tracks {
+    pub fn add(&mut self, event: &GpuEvent<'_>) {
+        let new = || GpuTree { stream: event.track.name.to_owned(), ..GpuTree::default() };
+        let tree = self.0.entry(event.track.id).or_insert_with(new);
+        tree.latest = event.time;
+        if let Some(span) = &event.begins {
+            let caller = tree.open.last().map_or(PlaceId::ROOT, |zone| zone.place);
+            let place = tree.routes.place(caller, span.site);
+            tree.open.push(Zone::timed(place, caller, event.time, false));
+        } else if let Some(Zone { begin, place, caller, .. }) = tree.open.pop() {
+            let ticks = event.time.saturating_sub(begin);
+            tree.table.charge(place, caller, ticks.into());
+            if let Some(calls) = tree.table.at(place) {
+                calls.count_timed(begin, event.time, || &[]);
+            }
         }
-        Track { name: event.track.name.to_owned(), zones: Tree::default(), latest: 0, trace }
-    });
-    track.latest = event.time;
-    match &event.begins {
-        Some(span) => _ = track.zones.enter(span.site, || event.time),
-        None => track.zones.exit(event.time),
     }
-    if let Some(buffer) = &mut track.trace {
-        let record = event.begins.map_or(Record::End, |span| buffer.begin(&span));
-        buffer.push(event.time, record);
-    }
-}
 
-pub(crate) fn send_traces() {
-    lock(&TRACKS)
-        .values_mut()
-        .flat_map(|track| &mut track.trace)
-        .for_each(|buffer| buffer.send(false));
-}
-
-/// One tree for each stream, whichever threads used it.
-pub(crate) fn streams() -> Vec<GpuStream> {
-    let tracks = lock(&TRACKS);
-    let mut by_name = BTreeMap::<&str, Tree>::new();
-    for track in tracks.values() {
-        by_name.entry(&track.name).or_default().merge(&track.zones, track.latest);
+    /// The same tracks with no figures. A zone that is open counts in the report in which it ends.
+    pub fn carried_over(&self) -> Self {
+        let afresh = |tree: &GpuTree| GpuTree {
+            stream: tree.stream.clone(),
+            open: tree.open.clone(),
+            ..GpuTree::default()
+        };
+        Self(self.0.iter().map(|(&id, tree)| (id, afresh(tree))).collect())
     }
-    let stream = |(name, tree): (&str, Tree)| {
-        let mut zones = tree.rows(|ns| ns);
-        // Merging counted the tracks, which pass from thread to thread and from stream to stream.
-        zones.iter_mut().for_each(|row| row.threads = 1);
-        GpuStream { name: name.to_owned(), zones }
-    };
-    by_name.into_iter().map(stream).collect()
+
+    /// One table for each stream, whichever threads used it.
+    pub fn by_stream(self) -> BTreeMap<String, CallTable> {
+        let mut streams = BTreeMap::<_, CallTable>::new();
+        for tree in self.0.into_values().filter(|tree| tree.latest > 0) {
+            let table = streams.entry(tree.stream).or_default();
+            table.merge(tree.table);
+            table.merge(CallTable::of_open(&tree.open, tree.latest));
+        }
+        streams
+    }
 }

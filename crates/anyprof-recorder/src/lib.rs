@@ -1,221 +1,373 @@
-//! The built-in recorder. Programs get it through anyprof's feature `recorder`.
+//! The built-in recorder, which makes the report. Programs get it through anyprof's feature
+//! `recorder`.
 //!
-//! Each thread adds to a call tree of its own, and the trees are merged when a thread ends or a
-//! report is taken. If a trace is asked for, each event also goes to its writer.
-#![forbid(unsafe_code)]
+//! Each thread adds to figures of its own, in its `Buffer`. When a thread ends or a report is due,
+//! the facade hands the buffers over, and they are merged into the totals that reports are made of.
+//!
+//! | Stage | Modules |
+//! |---|---|
+//! | on the program's threads | `zones`, `lifetimes`, `frames`, `locks`, `plots`, `logs` |
+//! | the shape of the call tree, shared | `places` |
+//! | merging | `totals`, `threads` |
+//! | reports | `summary`, `delivery` |
+#![deny(unsafe_code)]
 
+mod amounts;
+mod clocks;
+mod coverage;
+mod delivery;
 mod durations;
+mod figures;
+mod frames;
 mod gpu;
+mod labels;
+mod lifetimes;
+mod locks;
 mod logs;
-mod output;
+mod pauses;
+mod places;
 mod plots;
+mod slowest;
+mod storage;
+mod summary;
+mod threads;
 mod totals;
-mod trace;
-mod tree;
+mod zones;
 
-use std::sync::OnceLock;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_core::{
-    Event, Flush, GpuEvent, Kind, Level, Memory, Profiler, RangeId, Site, Span, Thread, ThreadFlush,
+    Control, End, Event, Flush, Gpu, Kind, Level, LockStep, Memory, Note, Now, OpenZone, Outcome,
+    Parent, ProcessEvent, Profiler, RangeId, Site, Span, Thread, Token,
 };
-use anyprof_host::{Facade, PerName, Rank, Settings, clock, os, rare, spawn};
-pub use anyprof_report::Report;
-use anyprof_report::table::Look;
+use anyprof_host::{PerName, clock};
+pub use anyprof_report::{Ending, Report, Row, RowKind};
 
-use crate::output::ReportFile;
-pub use crate::output::is_writing;
-use crate::plots::Plots;
-pub use crate::totals::Totals;
-use crate::trace::Record;
-use crate::tree::Tree;
-
-static RUN: OnceLock<Run> = OnceLock::new();
-
-struct Run {
-    rank: Option<Rank>,
-    report_file: Option<ReportFile>,
-}
-
-/// Opens the outputs and attaches the backend, which always runs.
-pub fn start(settings: &Settings, facade: Facade) -> bool {
-    let rank = settings.rank;
-    let report_file =
-        settings.report.as_deref().and_then(|pattern| ReportFile::claim(pattern, rank));
-    RUN.get_or_init(|| Run { rank, report_file });
-    if let Some(pattern) = &settings.trace {
-        trace::start(pattern, rank, facade);
-    }
-    (facade.set_attached)(true);
-    true
-}
+use crate::delivery::with_totals;
+pub use crate::delivery::{report, take_report};
+use crate::figures::Buffer;
+use crate::frames::{Frames, Series};
+use crate::labels::Named;
+use crate::lifetimes::Lifetimes;
+use crate::locks::LockUse;
+use crate::logs::Messages;
+use crate::places::PlaceId;
+use crate::plots::Samples;
+use crate::zones::{Position, Zone};
 
 /// The backend.
 #[derive(Debug)]
 pub struct Recorder;
 
-/// What the backend keeps for each thread.
-#[derive(Default)]
-pub struct RecorderThread {
-    zones: Tree,
-    trace: Option<Box<trace::Buffer>>,
-    ranges: Tree,
-    frames: Tree,
-    plots: Plots,
-    /// Whether it has been told of its thread.
-    is_in_use: bool,
+/// What the recorder keeps for each site.
+pub struct RecordedSite {
+    /// A copy of the site's id, which saves the hot path a load.
+    id: u32,
+    /// The plot or the lock that the site belongs to.
+    name: Named,
+    series: Option<&'static Series>,
 }
 
-impl RecorderThread {
+impl Profiler for Recorder {
+    type Site = RecordedSite;
+    type Thread = Position;
+    type Buffer = Buffer;
+    type Zone = Zone;
+
+    const WANTS_GPU_TIMES: bool = true;
+    const OUTLIVES_TEARDOWN: bool = true;
+    const LOWEST_LOG_LEVEL: Level = Level::Warn;
+
+    fn start(&self, control: Control) -> bool {
+        delivery::start(control);
+        control.set_attached(true);
+        true
+    }
+
+    fn register_site(&self, site: &'static Site) -> RecordedSite {
+        static PLOTS: PerName<Named> = PerName::new();
+        static LOCKS: PerName<Named> = PerName::new();
+        static SERIES: PerName<Series> = PerName::new();
+        let named = |index| Named { index, first_site: site };
+        let name = match site.kind {
+            Kind::Plot => *PLOTS.get_or_init(site, named),
+            Kind::Mutex | Kind::RwLock => *LOCKS.get_or_init(site, named),
+            _ => named(0),
+        };
+        let series = matches!(site.kind, Kind::Frame | Kind::FrameRange)
+            .then(|| SERIES.get_or_init(site, |index| Series::new(named(index))));
+        RecordedSite { id: site.id, name, series }
+    }
+
+    fn thread_begin(&self, thread: &mut Thread<Self>, name: Option<&str>) {
+        thread.buffer.began = Some(clock::ticks());
+        thread.buffer.new_name = name.map(str::to_owned);
+    }
+
+    fn thread_renamed(&self, thread: &mut Thread<Self>, name: &str) {
+        thread.buffer.new_name = Some(name.to_owned());
+    }
+
     #[inline(always)]
-    fn trace(
-        &mut self,
-        ticks: impl FnOnce() -> u64,
-        record: impl FnOnce(&mut trace::Buffer) -> Record,
-    ) {
-        if let Some(buffer) = &mut self.trace {
-            // The writer sets the pace of a trace, so the report gets the straight path.
-            rare();
-            let record = record(buffer);
-            buffer.push(ticks(), record);
-        }
-    }
-
-    fn frame(&mut self, site: &'static Site) {
-        static SERIES: PerName<(&Site, AtomicU64)> = PerName::new();
-        let (first_site, last) = SERIES.get_or_init(site, |_| (site, AtomicU64::new(0)));
-        let now = clock::ticks();
-        match last.swap(now, Relaxed) {
-            0 => {}
-            before => self.frames.add(first_site, before, now),
-        }
-        self.trace(|| now, |_| Record::Frame(site));
-    }
-}
-
-impl Profiler<RecorderThread> for Recorder {
-    #[inline(always)]
-    fn zone_begin(&self, Thread { state, .. }: &mut Thread<RecorderThread>, span: &Span<'_>) {
-        let now = state.zones.enter(span.site, clock::ticks);
-        state.trace(|| now, |buffer| buffer.begin(span));
-    }
-
-    #[inline(always)]
-    fn zone_end(&self, Thread { state, .. }: &mut Thread<RecorderThread>, _: &'static Site) {
-        let now = clock::ticks();
-        state.zones.exit(now);
-        state.trace(|| now, |_| Record::End);
-    }
-
-    fn range_begin(
+    fn zone_begin(
         &self,
-        thread: &mut Thread<RecorderThread>,
-        id: RangeId,
+        thread: &mut Thread<Self>,
+        site: &'static RecordedSite,
         span: &Span<'_>,
-    ) -> u64 {
-        let now = clock::ticks();
-        thread.state.trace(|| now, |buffer| Record::RangeBegin(id, buffer.keep(span.name())));
-        now
-    }
-
-    fn range_end(
-        &self,
-        thread: &mut Thread<RecorderThread>,
-        id: RangeId,
-        site: &'static Site,
-        begin: u64,
-    ) {
-        let (state, now) = (&mut thread.state, clock::ticks());
-        let rows =
-            if site.kind == Kind::FrameRange { &mut state.frames } else { &mut state.ranges };
-        rows.add(site, begin, now);
-        state.trace(|| now, |_| Record::RangeEnd(id));
+        now: &Now,
+    ) -> Zone {
+        thread.buffer.zones.begin(&mut thread.state, site.id, span, now)
     }
 
     #[inline(always)]
-    fn event(&self, Thread { state, os_id, .. }: &mut Thread<RecorderThread>, event: Event<'_>) {
-        match event {
-            Event::Text(text) => {
-                state.trace(clock::ticks, |buffer| Record::Text(buffer.keep(text)))
-            }
-            Event::Value(value) => state.trace(clock::ticks, |_| Record::Value(value)),
-            Event::Log { site, level, text, .. } => {
-                if level >= Level::Warn {
-                    logs::add(site, level, text);
+    fn zone_end(
+        &self,
+        Thread { state, buffer, .. }: &mut Thread<Self>,
+        _: &'static RecordedSite,
+        zone: Zone,
+        end: End,
+        now: &Now,
+    ) {
+        if end.outcome == Outcome::CutShort {
+            buffer.zones.cut_short(state, zone);
+            range(buffer, end.site).begin(zone.begin);
+        } else {
+            buffer.zones.end(state, end.site, zone, now);
+        }
+    }
+
+    fn zone_outlived(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &'static RecordedSite,
+        zone: Zone,
+        end: End,
+        now: &Now,
+    ) {
+        range(&mut thread.buffer, end.site).end(zone.begin, now.ticks(), Outcome::Finished);
+    }
+
+    #[inline]
+    fn zone_note(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &'static RecordedSite,
+        zone: &mut Zone,
+        note: Note<'_>,
+        _: &Now,
+    ) {
+        match note {
+            Note::Text(text) => thread.state.offer_text(zone, text),
+            Note::Amount(site, value) => {
+                if let Some(calls) = thread.buffer.zones.table.at(zone.place) {
+                    calls.amounts.add(site, value);
                 }
-                state.trace(clock::ticks, |buffer| Record::Log(level, buffer.keep(text)));
-            }
-            Event::Plot { site, value, .. } => {
-                let now = clock::ticks();
-                state.plots.add(site, value.to_f64(), now);
-                if value.is_finite() {
-                    state.trace(|| now, |_| Record::Plot(site, value.to_f64()));
-                }
-            }
-            Event::Frame(site) => state.frame(site),
-            Event::ThreadName(name) => {
-                if !std::mem::replace(&mut state.is_in_use, true) {
-                    state.trace = trace::Buffer::new(false);
-                }
-                let name = name.unwrap_or("");
-                state.trace(clock::ticks, |buffer| Record::Thread(*os_id, buffer.keep(name)));
             }
             _ => {}
         }
     }
 
     #[inline]
-    fn memory(&self, thread: Option<&mut Thread<RecorderThread>>, memory: Memory) {
-        if let (Some(thread), Memory::Alloc { bytes, .. }) = (thread, memory) {
-            thread.state.zones.allocate(bytes);
+    fn zone_link(&self, _: &mut Thread<Self>, zone: &mut Zone, _: &Now) -> Token {
+        zone.place.token(0)
+    }
+
+    fn range_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static RecordedSite,
+        _: RangeId,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> Token {
+        if let Some(series) = site.series {
+            thread.state.frames.begin(series, now.ticks());
+            return PlaceId::NOWHERE.token(now.ticks());
+        }
+        range(&mut thread.buffer, span.site).begin(now.ticks());
+        match span.parent {
+            Parent::Zone(_) if span.site.kind == Kind::Range => begin_in_tree(thread, span, now),
+            _ => PlaceId::NOWHERE.token(now.ticks()),
         }
     }
 
-    fn gpu(&self, event: &GpuEvent<'_>) {
-        gpu::add(event);
+    fn range_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static RecordedSite,
+        token @ Token(_, begin): Token,
+        end: End,
+        now: &Now,
+    ) {
+        let Thread { state, buffer, .. } = thread;
+        if let Some(series) = site.series {
+            let frames = frames(buffer, series);
+            return state.frames.end(series, frames, state.innermost, begin, now.ticks());
+        }
+        range(buffer, end.site).end(begin, now.ticks(), end.outcome);
+        end_in_tree(buffer, token, end, now);
     }
 
-    fn flush_thread(&self, Thread { state, .. }: &mut Thread<RecorderThread>, cause: ThreadFlush) {
-        let is_last = matches!(cause, ThreadFlush::ThreadExit | ThreadFlush::ProcessExit);
-        if is_last {
-            totals::retire(state);
+    fn future_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &'static RecordedSite,
+        span: &Span<'_>,
+        now: &Now,
+    ) -> Token {
+        begin_in_tree(thread, span, now)
+    }
+
+    fn future_end(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &'static RecordedSite,
+        token: Token,
+        end: End,
+        now: &Now,
+    ) {
+        end_in_tree(&mut thread.buffer, token, end, now);
+    }
+
+    #[inline(always)]
+    fn event(
+        &self,
+        thread: &mut Thread<Self>,
+        recorded: &'static RecordedSite,
+        event: Event<'_>,
+        now: &Now,
+    ) {
+        let Named { index, first_site } = recorded.name;
+        match event {
+            // The report has a fuller line of its own about a plot's first NaN.
+            Event::Log { site, level, text, .. }
+                if level >= Level::Warn && site.kind != Kind::Plot =>
+            {
+                let logs = &mut thread.buffer.events.logs;
+                let messages = logs.get_or_insert_with(site.id as usize, || Messages::new(site));
+                messages.add(level, text, || now.ticks());
+            }
+            Event::Plot { value, .. } => {
+                let plots = &mut thread.buffer.events.plots;
+                plots
+                    .get_or_insert_with(index, || Samples::new(first_site))
+                    .add(now.ticks(), value);
+            }
+            Event::Frame { .. } => {
+                let Some(series) = recorded.series else { return };
+                let (state, frames) = (&mut thread.state, frames(&mut thread.buffer, series));
+                state.frames.boundary(series, frames, state.innermost, now.ticks());
+            }
+            Event::Lock { step, is_shared, word, .. } => {
+                lock_step(thread, recorded.name, step, is_shared, word, now);
+            }
+            _ => {}
         }
-        if let Some(buffer) = &mut state.trace {
-            buffer.send(is_last);
+    }
+
+    #[inline]
+    fn memory(&self, thread: Option<&mut Thread<Self>>, memory: Memory) {
+        if let (Some(thread), Memory::Alloc { bytes, .. }) = (thread, memory)
+            && let Some(calls) = thread.buffer.zones.table.at(thread.state.innermost)
+        {
+            calls.allocations += 1;
+            calls.allocated_bytes = calls.allocated_bytes.saturating_add(bytes as u64);
         }
+    }
+
+    fn gpu(&self, gpu: Gpu<'_>) {
+        if let Gpu::Reached(event) = gpu {
+            with_totals(false, |totals| totals.gpu.add(event));
+        }
+    }
+
+    fn process(&self, event: ProcessEvent) {
+        if matches!(event, ProcessEvent::Paused | ProcessEvent::Resumed) {
+            pauses::set_paused(event == ProcessEvent::Paused);
+        }
+    }
+
+    fn collect(&self, thread_id: u32, buffer: Buffer, open: &[OpenZone<Self>]) {
+        with_totals(false, |totals| totals.add(thread_id, buffer, Some(zones_of(open))));
+    }
+
+    fn thread_end(&self, thread: Thread<Self>) {
+        with_totals(false, |totals| totals.add(thread.id, thread.buffer, None));
+    }
+
+    fn thread_abandoned(&self, thread: Thread<Self>, open: &[OpenZone<Self>]) {
+        with_totals(true, |totals| totals.add(thread.id, thread.buffer, Some(zones_of(open))));
     }
 
     fn flush(&self, cause: Flush) {
-        trace::flush();
-        if cause == Flush::Exit {
-            without_signals(deliver_report);
+        delivery::flush(cause);
+    }
+}
+
+fn zones_of(open: &[OpenZone<Recorder>]) -> Vec<Zone> {
+    open.iter().map(|open| open.zone).collect()
+}
+
+#[inline]
+fn range<'a>(buffer: &'a mut Buffer, site: &'static Site) -> &'a mut Lifetimes {
+    buffer.events.ranges.get_or_insert_with(site.id as usize, || Lifetimes::new(site))
+}
+
+#[inline]
+fn frames<'a>(buffer: &'a mut Buffer, series: &Series) -> &'a mut Frames {
+    let Named { index, first_site } = series.name;
+    buffer.events.frames.get_or_insert_with(index, || Frames::new(first_site))
+}
+
+#[inline]
+fn in_tree<'a>(
+    buffer: &'a mut Buffer,
+    place: PlaceId,
+    site: &'static Site,
+) -> Option<&'a mut Lifetimes> {
+    let rows = &mut buffer.events.in_tree;
+    place.has_row().then(|| rows.get_or_insert_with(place.index(), || Lifetimes::new(site)))
+}
+
+/// Begins a future, or a range that was given a parent.
+fn begin_in_tree(thread: &mut Thread<Recorder>, span: &Span<'_>, now: &Now) -> Token {
+    let state = &mut thread.state;
+    let place = state.routes.place(state.innermost.or_given(span.parent), span.site);
+    if let Some(lifetimes) = in_tree(&mut thread.buffer, place, span.site) {
+        lifetimes.begin(now.ticks());
+    }
+    place.token(now.ticks())
+}
+
+#[inline]
+fn end_in_tree(buffer: &mut Buffer, token: Token, end: End, now: &Now) {
+    if let Some(lifetimes) = in_tree(buffer, PlaceId::in_token(token), end.site) {
+        lifetimes.end(token.1, now.ticks(), end.outcome);
+    }
+}
+
+#[inline(always)]
+fn lock_step(
+    Thread { state, buffer, .. }: &mut Thread<Recorder>,
+    Named { index, first_site }: Named,
+    step: LockStep,
+    is_shared: bool,
+    word: &AtomicUsize,
+    now: &Now,
+) {
+    if step == LockStep::Released && word.load(Relaxed) == 0 {
+        return;
+    }
+    let lock = buffer.events.locks.get_or_insert_with(index, || LockUse::new(first_site));
+    match step {
+        LockStep::Taken => lock.taken += 1,
+        LockStep::Waiting => {
+            state.waiting_since = now.ticks();
+            lock.start_waiting(word, now.ticks());
         }
-    }
-}
-
-fn deliver_report() {
-    let report = Totals::of_finished_threads().into_report();
-    if let Some(file) = RUN.get().and_then(|run| run.report_file.as_ref()) {
-        file.save(&report);
-    }
-    if !report.is_empty() {
-        // One write, so that the reports of several ranks do not interleave.
-        os::write_stderr(format!("\n{}", report.render(Look::of_stderr(), true)).as_bytes());
-    }
-}
-
-/// Runs `work` on a thread that takes no signals. On the program's own, a closed pipe or a limit on
-/// file size would kill the process, and so change its exit status.
-fn without_signals(work: fn()) {
-    let (running, ended) = std::sync::mpsc::channel::<()>();
-    let on_thread = move || {
-        work();
-        drop(running);
-    };
-    if cfg!(unix) && spawn("anyprof-report", on_thread) {
-        let _ = ended.recv();
-    } else {
-        work();
+        LockStep::TakenAfterWaiting => lock.stop_waiting(word, state.waiting_since, now.ticks()),
+        LockStep::Released => lock.release(word, state.innermost, is_shared, now.ticks()),
+        _ => {}
     }
 }

@@ -1,39 +1,78 @@
-//! Warnings and errors. They are rare, so all threads share one list.
+//! The warnings and errors of one site, with their repeats counted.
 
-use std::collections::BTreeMap;
-use std::sync::Mutex;
-
-use anyprof_core::{Kind, Level, Site};
-use anyprof_host::{clock, lock};
+use anyprof_core::{Level, Site};
+use anyprof_host::as_internal;
 use anyprof_report::Log;
+
+use crate::clocks::Window;
+use crate::storage::Merge;
 
 /// The distinct messages that are kept for one site and level. The rest are counted.
 const MOST_TEXTS: usize = 8;
 
-static BY_SITE: Mutex<BTreeMap<(u32, Level), Vec<Log>>> = Mutex::new(BTreeMap::new());
+#[derive(Clone)]
+struct Message {
+    level: Level,
+    /// `None` stands for all further messages of this level.
+    text: Option<Box<str>>,
+    count: u64,
+    first: u64,
+}
 
-pub(crate) fn add(site: &Site, level: Level, text: &str) {
-    // The report has a fuller line of its own about a plot's first NaN.
-    if site.kind == Kind::Plot {
-        return;
+#[derive(Clone)]
+pub(crate) struct Messages {
+    site: &'static Site,
+    messages: Vec<Message>,
+}
+
+impl Messages {
+    pub fn new(site: &'static Site) -> Self {
+        Self { site, messages: Vec::new() }
     }
-    let mut by_site = lock(&BY_SITE);
-    let logs = by_site.entry((site.id, level)).or_default();
-    match logs.iter_mut().find(|log| log.text.as_deref().is_none_or(|known| known == text)) {
-        Some(log) => log.count += 1,
-        None => logs.push(Log {
-            level: level.name().to_owned(),
-            text: (logs.len() < MOST_TEXTS).then(|| text.to_owned()),
-            file: site.file.to_owned(),
-            line: site.line,
-            count: 1,
-            first_ns: clock::elapsed_ns(),
-        }),
+
+    #[inline]
+    pub fn add(&mut self, level: Level, text: &str, now: impl FnOnce() -> u64) {
+        self.message(level, Some(text), now).count += 1;
+    }
+
+    #[inline]
+    fn message(
+        &mut self,
+        level: Level,
+        text: Option<&str>,
+        now: impl FnOnce() -> u64,
+    ) -> &mut Message {
+        let is_it = |known: &Message| {
+            known.level == level && known.text.as_deref().is_none_or(|known| Some(known) == text)
+        };
+        if let Some(index) = self.messages.iter().position(is_it) {
+            return &mut self.messages[index];
+        }
+        as_internal(|| {
+            let texts = self.messages.iter().filter(|known| known.level == level).count();
+            let text = text.filter(|_| texts < MOST_TEXTS).map(Box::from);
+            self.messages.push_mut(Message { level, text, count: 0, first: now() })
+        })
+    }
+
+    pub fn describe(&self, window: Window) -> impl Iterator<Item = Log> {
+        self.messages.iter().map(move |message| Log {
+            level: message.level.name().to_owned(),
+            text: message.text.as_deref().map(str::to_owned),
+            file: self.site.file.to_owned(),
+            line: self.site.line,
+            count: message.count,
+            first_ns: window.at_ns(message.first),
+        })
     }
 }
 
-pub(crate) fn all() -> Vec<Log> {
-    let mut logs: Vec<_> = lock(&BY_SITE).values().flatten().cloned().collect();
-    logs.sort_by_key(|log| log.first_ns);
-    logs
+impl Merge for Messages {
+    fn merge(&mut self, other: Self) {
+        for theirs in other.messages {
+            let ours = self.message(theirs.level, theirs.text.as_deref(), || theirs.first);
+            ours.count += theirs.count;
+            ours.first = ours.first.min(theirs.first);
+        }
+    }
 }

@@ -1,110 +1,122 @@
-//! Running statistics of plots, in bounded memory.
+//! The running statistics of one plot, in bounded memory.
+//!
+//! Arithmetic on floats has to be shielded from the program's traps, which takes some time. So
+//! samples wait as they came, and are summed up a batch at a time.
 
-use anyprof_core::Site;
-use anyprof_host::clock::Scale;
-use anyprof_host::{PerName, grown_to};
-use anyprof_report::{NonFinite, Plot};
+use anyprof_core::{Site, Value};
+use anyprof_host::as_internal;
+use anyprof_report::{NonFinite, Plot, peaks};
 
-/// The most samples that are kept to draw a plot's shape.
-const SHAPE_SAMPLES: usize = 128;
+use crate::clocks::Window;
+use crate::storage::{Merge, push};
 
-#[derive(Clone, Copy, Default)]
-struct Sample {
-    ticks: u64,
-    value: f64,
+const BATCH: usize = 32;
+/// The most stretches that are kept to draw a plot's shape.
+const MOST_STRETCHES: usize = 128;
+/// A power of two, so exact, by which samples are divided to keep their sum finite while a solver
+/// blows up.
+const SUM_SCALE: f64 = (1u64 << 48) as f64;
+
+/// Some samples that follow each other.
+#[derive(Clone, Copy)]
+struct Stretch {
+    begin: u64,
+    count: u64,
+    min: f64,
+    max: f64,
+}
+
+impl Merge for Stretch {
+    fn merge(&mut self, other: Self) {
+        self.count += other.count;
+        (self.min, self.max) = (self.min.min(other.min), self.max.max(other.max));
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Diverged {
-    first: Sample,
-    first_index: u64,
+    at: u64,
+    value: f64,
+    finite_before: u64,
     count: u64,
 }
 
 #[derive(Clone)]
-struct Series {
+pub(crate) struct Samples {
     site: &'static Site,
+    waiting: Vec<(u64, Value)>,
     count: u64,
-    min: f64,
-    max: f64,
-    /// Of the samples divided by [`Series::SUM_SCALE`].
-    sum: f64,
-    last: Sample,
-    /// Every sample whose index has none of the bits of `skip_mask`.
-    shape: Vec<Sample>,
-    skip_mask: u64,
+    scaled_sum: f64,
+    last: (u64, f64),
+    stretches: Vec<Stretch>,
+    /// How many samples a stretch may hold.
+    stretch_length: u64,
     diverged: Option<Diverged>,
 }
 
-impl Series {
-    /// A power of two, so exact, which keeps the sum finite while a solver blows up.
-    const SUM_SCALE: f64 = (1u64 << 48) as f64;
-
-    fn new(site: &'static Site) -> Box<Self> {
-        let (min, max, last) = (f64::MAX, f64::MIN, Sample::default());
-        Box::new(Self {
+impl Samples {
+    pub fn new(site: &'static Site) -> Self {
+        Self {
             site,
+            waiting: Vec::new(),
             count: 0,
-            min,
-            max,
-            sum: 0.0,
-            last,
-            shape: Vec::new(),
-            skip_mask: 0,
+            scaled_sum: 0.0,
+            last: (0, 0.0),
+            stretches: Vec::new(),
+            stretch_length: 1,
             diverged: None,
-        })
+        }
     }
 
     #[inline]
-    fn add(&mut self, sample: Sample) {
-        if !sample.value.is_finite() {
-            let first = Diverged { first: sample, first_index: self.count, count: 0 };
-            self.diverged.get_or_insert(first).count += 1;
-            return;
-        }
-        if self.count & self.skip_mask == 0 {
-            self.shape.push(sample);
-            self.thin();
-        }
-        self.count += 1;
-        self.min = self.min.min(sample.value);
-        self.max = self.max.max(sample.value);
-        self.sum += sample.value / Self::SUM_SCALE;
-        self.last = sample;
-    }
-
-    fn thin(&mut self) {
-        while self.shape.len() >= SHAPE_SAMPLES {
-            self.shape = every(2, &self.shape).collect();
-            self.skip_mask = self.skip_mask << 1 | 1;
+    pub fn add(&mut self, now: u64, value: Value) {
+        push(&mut self.waiting, (now, value));
+        if self.waiting.len() == BATCH {
+            as_internal(|| self.sum_up());
         }
     }
 
-    fn merge(&mut self, other: &Self) {
-        // Both sides are thinned to one rate first, so that neither outweighs the other.
-        let skip_mask = self.skip_mask.max(other.skip_mask);
-        let step = |side: &Self| ((skip_mask + 1) / (side.skip_mask + 1)) as usize;
-        let phase = (self.count & skip_mask) + other.count > skip_mask || self.count == 0;
-        let theirs = every(step(other), &other.shape).filter(|_| phase);
-        self.shape = every(step(self), &self.shape).chain(theirs).collect();
-        self.shape.sort_by_key(|sample| sample.ticks);
-        self.skip_mask = skip_mask;
-        self.thin();
-
-        self.count += other.count;
-        self.min = self.min.min(other.min);
-        self.max = self.max.max(other.max);
-        self.sum += other.sum;
-        if other.last.ticks >= self.last.ticks {
-            self.last = other.last;
+    pub fn sum_up(&mut self) {
+        for index in 0..self.waiting.len() {
+            let (at, value) = self.waiting[index];
+            let value = value.to_f64();
+            if value.is_finite() {
+                self.count += 1;
+                self.scaled_sum += value / SUM_SCALE;
+                self.last = (at, value);
+                self.append(Stretch { begin: at, count: 1, min: value, max: value });
+            } else {
+                let first = Diverged { at, value, finite_before: self.count, count: 0 };
+                self.diverged.get_or_insert(first).count += 1;
+            }
         }
-        let both = self.diverged.into_iter().chain(other.diverged);
-        let count = both.clone().map(|side| side.count).sum();
-        self.diverged =
-            both.min_by_key(|side| side.first.ticks).map(|first| Diverged { count, ..first });
+        self.waiting.clear();
     }
 
-    fn plot(&self, scale: Scale) -> Plot {
+    #[inline]
+    fn append(&mut self, stretch: Stretch) {
+        match self.stretches.last_mut() {
+            Some(last) if last.count + stretch.count <= self.stretch_length => last.merge(stretch),
+            _ => self.stretches.push(stretch),
+        }
+        while self.stretches.len() > MOST_STRETCHES {
+            self.stretch_length *= 2;
+            self.join_neighbours();
+        }
+    }
+
+    #[cold]
+    fn join_neighbours(&mut self) {
+        self.stretches.dedup_by(|later, earlier| {
+            let fits = earlier.count + later.count <= self.stretch_length;
+            if fits {
+                earlier.merge(*later);
+            }
+            fits
+        });
+    }
+
+    pub fn describe(&self, window: Window) -> Plot {
         let mut plot = Plot {
             name: self.site.name.to_owned(),
             domain: self.site.domain.map(str::to_owned),
@@ -112,57 +124,43 @@ impl Series {
             count: self.count,
             non_finite: self.diverged.map(|diverged| NonFinite {
                 count: diverged.count,
-                first: diverged.first.value.to_string(),
-                first_sample: diverged.first_index + 1,
-                first_ns: scale.since_start(diverged.first.ticks),
+                first: diverged.value.to_string(),
+                first_sample: diverged.finite_before + 1,
+                first_ns: window.at_ns(diverged.at),
             }),
             ..Plot::default()
         };
         if self.count > 0 {
-            (plot.min, plot.max, plot.last) = (self.min, self.max, self.last.value);
-            plot.mean = (self.sum / self.count as f64 * Self::SUM_SCALE).clamp(self.min, self.max);
-            let lacks_last = self.skip_mask > 0;
-            plot.shape = self
-                .shape
-                .iter()
-                .chain(lacks_last.then_some(&self.last))
-                .map(|sample| sample.value)
-                .collect();
+            let extremes: Vec<_> = self.stretches.iter().map(|part| (part.min, part.max)).collect();
+            plot.min = extremes.iter().fold(f64::MAX, |min, part| min.min(part.0));
+            plot.max = extremes.iter().fold(f64::MIN, |max, part| max.max(part.1));
+            plot.mean = (self.scaled_sum / self.count as f64 * SUM_SCALE).clamp(plot.min, plot.max);
+            plot.last = self.last.1;
+            plot.shape = peaks(&extremes);
         }
         plot
     }
 }
 
-fn every(step: usize, samples: &[Sample]) -> impl Iterator<Item = Sample> {
-    samples.iter().copied().step_by(step)
-}
+impl Merge for Samples {
+    fn merge(&mut self, other: Self) {
+        self.stretch_length = self.stretch_length.max(other.stretch_length);
+        let mut stretches = std::mem::take(&mut self.stretches);
+        stretches.extend(other.stretches);
+        stretches.sort_by_key(|stretch| stretch.begin);
+        stretches.into_iter().for_each(|stretch| self.append(stretch));
 
-/// The plots of one thread, or of several merged, in order of first use.
-#[derive(Clone, Default)]
-pub(crate) struct Plots(Vec<Option<Box<Series>>>);
-
-impl Plots {
-    #[inline]
-    pub fn add(&mut self, site: &'static Site, value: f64, ticks: u64) {
-        static INDICES: PerName<(usize, &Site)> = PerName::new();
-        let &(index, first_site) = INDICES.get_or_init(site, |index| (index, site));
-        self.series(index, first_site).add(Sample { ticks, value });
-    }
-
-    #[inline]
-    fn series(&mut self, index: usize, site: &'static Site) -> &mut Series {
-        grown_to(&mut self.0, index).get_or_insert_with(|| Series::new(site))
-    }
-
-    pub fn merge(&mut self, other: &Self) {
-        for (index, series) in other.0.iter().enumerate() {
-            if let Some(series) = series {
-                self.series(index, series.site).merge(series);
-            }
+        let later = |theirs: Diverged| Diverged {
+            finite_before: theirs.finite_before + self.count,
+            ..theirs
+        };
+        let both = self.diverged.into_iter().chain(other.diverged.map(later));
+        let count = both.clone().map(|side| side.count).sum();
+        self.diverged = both.min_by_key(|side| side.at).map(|first| Diverged { count, ..first });
+        self.count += other.count;
+        self.scaled_sum += other.scaled_sum;
+        if other.last.0 >= self.last.0 {
+            self.last = other.last;
         }
-    }
-
-    pub fn plots(&self, scale: Scale) -> Vec<Plot> {
-        self.0.iter().flatten().map(|series| series.plot(scale)).collect()
     }
 }

@@ -1,89 +1,75 @@
-//! Merges threads into a report.
+//! The sum of all the buffers that have been collected from threads.
 
-use std::hint::black_box;
-use std::sync::{LazyLock, Mutex};
+use anyprof_host::clock;
 
-use anyprof_core::{Kind, Site};
-use anyprof_host::clock::{self, Scale};
-use anyprof_host::lock;
-use anyprof_report::Report;
+use crate::figures::{Buffer, Events};
+use crate::gpu::Tracks;
+use crate::storage::Merge;
+use crate::threads::Threads;
+use crate::zones::Zone;
+use crate::zones::calls::CallTable;
 
-use crate::plots::Plots;
-use crate::tree::Tree;
-use crate::{RUN, RecorderThread, gpu, logs, output};
-
-static FINISHED: LazyLock<Mutex<Totals>> = LazyLock::new(Mutex::default);
-
-/// The sum of some threads.
 #[derive(Clone, Default)]
-pub struct Totals {
-    threads: u64,
-    zones: Tree,
-    ranges: Tree,
-    frames: Tree,
-    plots: Plots,
-}
-
-pub(crate) fn retire(thread: &RecorderThread) {
-    lock(&FINISHED).add(thread);
+pub(crate) struct Totals {
+    /// When the previous report was taken, or 0.
+    pub since: u64,
+    pub zones: CallTable,
+    pub events: Events,
+    pub threads: Threads,
+    pub gpu: Tracks,
 }
 
 impl Totals {
-    /// The threads that have had their last flush.
-    pub fn of_finished_threads() -> Self {
-        lock(&FINISHED).clone()
+    /// Adds a thread's buffer. `open` has its open zones, or is `None` if the thread has ended.
+    pub fn add(&mut self, id: u32, buffer: Buffer, open: Option<Vec<Zone>>) {
+        let Buffer { zones, mut events, began, new_name } = buffer;
+        let mut zones = zones.settled();
+        // A thread's first buffer makes its record, so one that lacks a record has long ended.
+        let is_late = began.is_none() && !self.threads.records.contains_key(&id);
+        let record = self.threads.records.entry(id).or_default();
+        record.began = began.unwrap_or(record.began);
+        record.is_active |= began.is_some() || !zones.rows.is_empty() || !events.is_empty();
+        if new_name.is_some() && !(record.has_ended && record.name.is_some()) {
+            record.name = new_name;
+        }
+        record.add_zones(&mut zones);
+        record.count_once(&mut events);
+        if !record.has_ended {
+            record.seen = clock::ticks();
+            match open.filter(|_| !is_late) {
+                Some(open) => record.open = open,
+                None => self.threads.mark_ended(id),
+            }
+        }
+        self.zones.merge(zones);
+        self.events.merge(events);
     }
 
-    /// Adds one more.
-    pub fn add(&mut self, thread: &RecorderThread) {
-        let now = clock::ticks();
-        self.threads += u64::from(thread.is_in_use);
-        self.zones.merge(&thread.zones, now);
-        self.ranges.merge(&thread.ranges, now);
-        self.frames.merge(&thread.frames, now);
-        self.plots.merge(&thread.plots);
+    /// Hands over the figures so far, and goes on with just what is still open.
+    pub fn take(&mut self, now: u64) -> Self {
+        let mut next = Self {
+            since: now,
+            zones: CallTable::default(),
+            events: self.events.carried_over(now),
+            threads: self.threads.carried_over(),
+            gpu: self.gpu.carried_over(),
+        };
+        next.add_for_open_zones(CallTable::debt_of_open);
+        std::mem::replace(self, next)
     }
 
-    /// The report of these threads, with the logs and GPU zones of the whole process.
-    pub fn into_report(self) -> Report {
-        let elapsed_ns = clock::elapsed_ns();
-        let scale = Scale::measure();
-        let rows = |tree: &Tree| tree.rows(|ticks| scale.ns(ticks));
-        Report {
-            program: output::program(),
-            host: output::host(),
-            pid: std::process::id(),
-            rank: RUN
-                .get()
-                .and_then(|run| run.rank)
-                .filter(|rank| !rank.alone)
-                .map(|rank| rank.index),
-            elapsed_ns,
-            threads: self.threads,
-            zone_cost_ns: scale.ns(zone_cost()),
-            calls_without_row: self.zones.calls_without_row,
-            zones: rows(&self.zones),
-            gpu: gpu::streams(),
-            ranges: rows(&self.ranges),
-            frames: rows(&self.frames),
-            plots: self.plots.plots(scale),
-            logs: logs::all(),
+    /// Counts what is still open as if it ended at `now`, before a report is made.
+    pub fn close(&mut self, now: u64) {
+        self.add_for_open_zones(CallTable::of_open);
+        let Events { in_tree, ranges, .. } = &mut self.events;
+        in_tree.iter_mut().chain(ranges.iter_mut()).for_each(|(_, row)| row.close_coverage(now));
+    }
+
+    fn add_for_open_zones(&mut self, figures: fn(&[Zone], u64) -> CallTable) {
+        for record in self.threads.records.values_mut() {
+            let mut table = figures(&record.open, record.seen);
+            record.add_zones(&mut table);
+            self.zones.merge(table);
         }
     }
-}
-
-/// The ticks that recording one zone takes here: the best of a few short trials.
-fn zone_cost() -> u64 {
-    const ZONES: u64 = 200;
-    static SITE: Site = Site::new(Kind::Zone, "", "", "", 0);
-    let mut tree = Tree::default();
-    let trial = |_| {
-        let start = clock::ticks();
-        for _ in 0..ZONES {
-            black_box(&mut tree).enter(&SITE, clock::ticks);
-            black_box(&mut tree).exit(clock::ticks());
-        }
-        clock::ticks().saturating_sub(start) / ZONES
-    };
-    (0..5).map(trial).min().unwrap_or(0)
 }

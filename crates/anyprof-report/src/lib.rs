@@ -17,5 +17,6 @@ pub mod units;
 pub use format::{FORMAT_VERSION, ReadError};
 pub use model::{Cause, Ending, GpuStream, Holder, Lock, Log, NonFinite, Plot, Report, SlowFrame};
 pub use notices::Notice;
+pub use plots::peaks;
 pub use row::{Amount, CpuTime, Estimate, Polls, Row, RowKind, SlowestCall, ThreadShare};
 pub use tree::{Branch, Order, Tree, longest_first};

@@ -20,9 +20,23 @@ fn log_floor(plot: &Plot) -> Option<f64> {
     (spans_much && flattened * 5 > plot.shape.len()).then_some(least)
 }
 
+/// For each stretch of a plot, given as its minimum and maximum, the one that lies further from
+/// what is usual for the plot. So a spike survives however far the plot is shrunk.
+pub fn peaks(stretches: &[(f64, f64)]) -> Vec<f64> {
+    let mut middles: Vec<_> = stretches.iter().map(|&(min, max)| min.midpoint(max)).collect();
+    middles.sort_by(f64::total_cmp);
+    let usual = middles.get(middles.len() / 2).copied().unwrap_or(0.0);
+    stretches.iter().map(|&(min, max)| if min.midpoint(max) < usual { min } else { max }).collect()
+}
+
 fn sparkline(plot: &Plot, most_bars: usize) -> String {
     let bars = plot.shape.len().min(most_bars);
-    let picked = (0..bars).map(|bar| plot.shape[bar * (plot.shape.len() - 1) / (bars - 1).max(1)]);
+    let extremes = |bar: usize| {
+        let stretch =
+            &plot.shape[bar * plot.shape.len() / bars..(bar + 1) * plot.shape.len() / bars];
+        stretch.iter().fold((f64::MAX, f64::MIN), |(min, max), &x| (min.min(x), max.max(x)))
+    };
+    let picked = peaks(&(0..bars).map(extremes).collect::<Vec<_>>()).into_iter();
     let floor = log_floor(plot);
     // Halved, so that the span between the extremes stays finite.
     let height = |value: f64| floor.map_or(value / 2.0, |floor| value.max(floor).ln());

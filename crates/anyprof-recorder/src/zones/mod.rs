@@ -1,0 +1,300 @@
+//! Opens and closes zones. This is the recorder's hot path.
+//!
+//! A zone takes one of two ways. An *untimed* one, of a hot and tiny row, counts down that row's
+//! grant and loads the coarse clock at each end: that is all, and it is inlined. A *timed* one reads
+//! the exact clock and updates its row's figures. [`pace`] decides which it is.
+
+pub(crate) mod calls;
+mod coarse;
+mod details;
+mod open;
+pub(crate) mod pace;
+
+use std::hint::{black_box, cold_path};
+use std::sync::LazyLock;
+
+use anyprof_core::{Now, Parent, Site, Span};
+use anyprof_host::{as_internal, clock, grown_to};
+
+use self::calls::{CallTable, Calls};
+use self::details::Details;
+pub use self::open::Zone;
+use self::pace::Sample;
+use crate::clocks::{COSTS, best_of, thread_cpu_ns};
+use crate::frames::FrameWatch;
+use crate::pauses;
+use crate::places::{PlaceId, Routes};
+
+/// Where a thread is. This stays with the thread when its figures are collected.
+#[derive(Default)]
+pub struct Position {
+    pub(crate) innermost: PlaceId,
+    pub(crate) routes: Routes,
+    pub(crate) frames: FrameWatch,
+    /// When the thread began to wait for a lock.
+    pub(crate) waiting_since: u64,
+    details: Details,
+}
+
+/// Where a site's latest call came from and went to.
+#[derive(Clone, Copy)]
+struct Recent {
+    parent: PlaceId,
+    place: PlaceId,
+    /// How many more calls may go untimed.
+    grant: u32,
+}
+
+impl Default for Recent {
+    /// Right for any site: nothing under a call with no row has a row.
+    fn default() -> Self {
+        Self { parent: PlaceId::NOWHERE, place: PlaceId::NOWHERE, grant: 0 }
+    }
+}
+
+/// The zones that a thread has recorded since its figures were last collected.
+#[derive(Default)]
+pub(crate) struct Zones {
+    /// By site.
+    recent: Vec<Recent>,
+    pub table: CallTable,
+}
+
+impl Zones {
+    #[inline(always)]
+    pub fn begin(&mut self, at: &mut Position, site_id: u32, span: &Span<'_>, now: &Now) -> Zone {
+        if let Parent::Future(token) = span.parent {
+            return self.begin_poll(at, PlaceId::in_token(token), now);
+        }
+        let (parent, tick) = (at.innermost.or_given(span.parent), coarse::read());
+        let mut zone = match self.recent.get_mut(site_id as usize) {
+            Some(recent)
+                if recent.parent == parent && recent.grant > 0 && tick != coarse::STOPPED =>
+            {
+                recent.grant -= 1;
+                Zone::untimed(
+                    recent.place,
+                    std::mem::replace(&mut at.innermost, recent.place),
+                    tick,
+                )
+            }
+            _ => self.begin_with_no_grant(at, parent, span.site, now),
+        };
+        if let Some(name) = span.formatted_name {
+            at.offer_text(&mut zone, name);
+        }
+        zone
+    }
+
+    #[inline(never)]
+    fn begin_with_no_grant(
+        &mut self,
+        at: &mut Position,
+        parent: PlaceId,
+        site: &'static Site,
+        now: &Now,
+    ) -> Zone {
+        let recent = grown_to(&mut self.recent, site.id as usize);
+        if recent.parent != parent || recent.grant > 0 {
+            if let Some(earlier) = self.table.rows.get_mut(recent.place.index()) {
+                earlier.pace.unclaimed += recent.grant;
+            }
+            *recent = Recent { parent, place: at.routes.place(parent, site), grant: 0 };
+        }
+        let place = recent.place;
+        let Some(calls) = self.table.at(place) else { return at.enter_timed(place, false, now) };
+        if calls.pace.unclaimed > 0 {
+            let (grant, tick) = (std::mem::take(&mut calls.pace.unclaimed), coarse::read());
+            if tick != coarse::STOPPED {
+                recent.grant = grant - 1;
+                return Zone::untimed(place, std::mem::replace(&mut at.innermost, place), tick);
+            }
+            calls.pace.give_back(grant);
+        }
+        at.enter_timed(place, !calls.skips_cpu, now)
+    }
+
+    #[inline(never)]
+    fn begin_poll(&mut self, at: &mut Position, place: PlaceId, now: &Now) -> Zone {
+        let calls = self.table.at(place);
+        let asks_cpu = calls.is_some_and(|calls| {
+            calls.polls += 1;
+            !calls.skips_cpu
+        });
+        at.enter_timed(place, asks_cpu, now)
+    }
+
+    #[inline(always)]
+    pub fn end(&mut self, at: &mut Position, site: &'static Site, zone: Zone, now: &Now) {
+        at.innermost = zone.caller;
+        if zone.is_timed() {
+            self.end_timed(at, zone, now.ticks_if_read().is_some(), now.ticks());
+        } else if zone.is_detailed() || zone.begin != coarse::read() {
+            cold_path();
+            self.end_untimed(at, site, zone);
+        }
+    }
+
+    #[inline(never)]
+    fn end_timed(&mut self, at: &mut Position, zone: Zone, is_clock_shared: bool, end: u64) {
+        let Zone { begin, place, caller, .. } = zone;
+        let ticks = end.saturating_sub(begin);
+        let Some(calls) = self.table.at(place) else {
+            cold_path();
+            self.table.calls_without_row += 1;
+            return at.drop_details(zone);
+        };
+        calls.sum += i128::from(ticks);
+        calls.count_timed(begin, end, || at.text_of(zone));
+        if calls.timed >= calls.pace.next_review {
+            cold_path();
+            let must_stay_exact = is_clock_shared || calls.polls > 0;
+            let sample =
+                Sample { ticks, end, timed_calls: calls.timed, sum: calls.sum, must_stay_exact };
+            let untimed = calls.pace.review(&sample);
+            calls.durations.add_many(ticks, untimed);
+        }
+        if !calls.skips_cpu || ticks > COSTS.long_call {
+            cold_path();
+            if let Some(before) = at.details.cpu_ns().filter(|_| zone.is_detailed()) {
+                calls.cpu_ns += thread_cpu_ns().map_or(0, |after| after.saturating_sub(before));
+                calls.cpu_measured += ticks;
+            }
+            calls.skips_cpu = calls.sum < i128::from(COSTS.long_call) * i128::from(calls.count());
+            // If the whole process was held up, the next tick would hand this call's time to another.
+            coarse::stop_if_stale(end);
+        }
+        if !calls.nests_in(caller) {
+            self.table.charge_guest(place, caller, ticks.into());
+        }
+        if pauses::any_since(begin) {
+            self.table.charge_pause(place, caller, pauses::between(begin, end).into());
+        }
+        at.frames.add_zone(place, caller, begin, end);
+        at.drop_details(zone);
+    }
+
+    /// Ends an untimed call that has a text, or during which the coarse clock has moved.
+    #[inline(never)]
+    fn end_untimed(&mut self, at: &mut Position, site: &'static Site, zone: Zone) {
+        let tick = coarse::read();
+        if tick != zone.begin {
+            self.credit_tick(at, site, zone, tick);
+        }
+        at.drop_details(zone);
+    }
+
+    #[cold]
+    fn credit_tick(&mut self, at: &mut Position, site: &'static Site, zone: Zone, tick: u64) {
+        let Zone { begin, place, caller, .. } = zone;
+        let (end, period) = (clock::ticks(), coarse::period());
+        let Some(calls) = self.table.at(place) else { return };
+        let is_stopped = tick == coarse::STOPPED;
+        let tick = if is_stopped { end } else { tick };
+
+        // The call began after its first tick, and after the previous call's end, unless that one
+        // was inside it. It was still going at the latest tick.
+        let earliest = if place.is_recursive() { begin } else { begin.max(calls.pace.latest_end) };
+        let (at_most, at_least) = (end.saturating_sub(earliest), end.saturating_sub(tick));
+        let went_on = at_least > COSTS.clock_reads(200);
+        let spans_ticks = at_most > period * if went_on { 3 } else { 8 };
+        let length = if spans_ticks { at_most } else { at_least };
+        let credit = tick.saturating_sub(begin).min(at_most + 8 * period);
+        calls.pace.saw_tick(credit, !went_on && !spans_ticks);
+        calls.pace.latest_end = end;
+        calls.coverage.add_zone(tick - credit, tick);
+
+        let mut ungranted = calls.pace.unclaimed;
+        let recent = self.recent.get_mut(site.id as usize);
+        if let Some(recent) = recent.filter(|recent| recent.place == place) {
+            // The row may have become slow for good, so the next sample comes sooner.
+            let revoked = if went_on || spans_ticks { recent.grant.div_ceil(2) } else { 0 };
+            recent.grant -= revoked;
+            calls.pace.give_back(revoked);
+            ungranted += recent.grant;
+        }
+        if (went_on || spans_ticks) && length > calls.slowest.ticks {
+            let number = calls.count().saturating_sub(ungranted.into()).max(1);
+            calls.slowest.replace(length, end - length, number, at.text_of(zone));
+        }
+        self.table.charge(place, caller, credit.into());
+        if pauses::any_since(begin) {
+            self.table.charge_pause(place, caller, pauses::between(tick - credit, tick).into());
+        }
+        at.frames.add_zone(place, caller, tick - credit, tick);
+    }
+
+    /// Ends a zone that goes on after the one around it, and so has no length in the tree.
+    #[cold]
+    pub fn cut_short(&mut self, at: &mut Position, zone: Zone) {
+        at.innermost = zone.caller;
+        at.drop_details(zone);
+        if let Some(calls) = self.table.at(zone.place) {
+            calls.cut_short += 1;
+            calls.pace.give_back((!zone.is_timed()).into());
+        }
+    }
+
+    /// The figures, without the calls that were granted and not made.
+    pub fn settled(mut self) -> CallTable {
+        for recent in self.recent {
+            if let Some(calls) = self.table.rows.get_mut(recent.place.index()) {
+                calls.pace.give_back(recent.grant);
+            }
+        }
+        for (_, calls) in self.table.rows.iter_mut() {
+            let unclaimed = std::mem::take(&mut calls.pace.unclaimed);
+            calls.pace.give_back(unclaimed);
+        }
+        self.table
+    }
+}
+
+impl Position {
+    /// The clock is read last, to leave the recorder's own work out of the zone.
+    #[inline(always)]
+    fn enter_timed(&mut self, place: PlaceId, asks_cpu: bool, now: &Now) -> Zone {
+        let caller = std::mem::replace(&mut self.innermost, place);
+        if asks_cpu {
+            cold_path();
+            self.details.push(as_internal(thread_cpu_ns));
+        }
+        let begin = now.ticks();
+        self.frames.open_zone(place, begin);
+        Zone::timed(place, caller, begin, asks_cpu)
+    }
+
+    /// Keeps the first text of the innermost zone, in case it turns out to be its row's slowest.
+    #[inline]
+    pub(crate) fn offer_text(&mut self, zone: &mut Zone, text: &str) {
+        if !zone.is_detailed() {
+            zone.set_detailed();
+            self.details.push(None);
+        }
+        self.details.offer_text(text);
+    }
+
+    #[inline(always)]
+    fn text_of(&self, zone: Zone) -> &[u8] {
+        if zone.is_detailed() { self.details.text() } else { &[] }
+    }
+
+    #[inline(always)]
+    fn drop_details(&mut self, zone: Zone) {
+        if zone.is_detailed() {
+            self.details.pop();
+        }
+    }
+}
+
+/// The ticks that recording one timed zone takes here, with warm caches.
+pub(crate) fn cost_of_a_timed_zone() -> u64 {
+    const ZONES: u64 = 200;
+    static COST: LazyLock<u64> = LazyLock::new(|| {
+        let mut calls = Calls::default();
+        let mut zone =
+            |_| black_box(&mut calls).count_timed(clock::ticks(), clock::ticks(), || &[]);
+        best_of(5, || (0..ZONES).for_each(&mut zone)) / ZONES
+    });
+    *COST
+}
