@@ -3,6 +3,7 @@
 use anyprof::{Error, bridge, profile_scope, set_enabled, set_filter};
 use tracing::field::Empty;
 use tracing::{Instrument, Span, info_span};
+use tracing_subscriber::filter::LevelFilter;
 use tracing_subscriber::prelude::*;
 
 use crate::futures::{finish, pause};
@@ -122,5 +123,135 @@ fn installing_over_another_subscriber_is_an_error() {
     check(|| {
         tracing::subscriber::set_global_default(tracing_subscriber::registry()).unwrap();
         assert_eq!(bridge::install(), Err(Error::SubscriberAlreadySet));
+    });
+}
+
+#[test]
+fn any_number_of_spans_with_fields_arrive_from_any_number_of_threads() {
+    check_both(|| {
+        let open: Vec<_> = (0..40_000).map(|i| info_span!("held", i)).collect();
+        open.iter().for_each(|span| span.in_scope(|| {}));
+        assert_eq!(spy::zones().len(), open.len());
+        let threads = if std::env::var("BRIDGE").unwrap() == "layer" { 300 } else { 4200 };
+        let everyone = std::sync::Barrier::new(threads);
+        std::thread::scope(|scope| {
+            for _ in 0..threads {
+                scope.spawn(|| info_span!("crowd", threads).in_scope(|| everyone.wait()));
+            }
+        });
+        assert_eq!(spy::zones().len(), threads);
+    });
+}
+
+#[test]
+fn an_instrumented_future_has_one_life_from_its_first_poll_and_a_plain_span_none() {
+    #[tracing::instrument]
+    async fn request() {
+        pause().await;
+    }
+    check_both(|| {
+        for _ in 0..40 {
+            finish(request());
+            info_span!("plain").in_scope(|| {});
+        }
+        let lines = spy::all_lines();
+        let count = |line| lines.matches(line).count();
+        assert_eq!(["# future request", "# Unknown request", "# future plain"].map(count), [40, 40, 0]);
+    });
+}
+
+#[test]
+fn a_span_can_be_named_after_a_field_and_filtered_by_that_name() {
+    check_both(|| {
+        bridge::name_after_field("system", "name");
+        for name in ["physics", "audio", ""] {
+            set_filter(if name == "audio" { "physics" } else { "" });
+            info_span!("system", name, tick = 1).in_scope(|| {});
+        }
+        saw("begin physics; text tick=1; end physics; begin system; text tick=1; end system");
+    });
+}
+
+#[test]
+fn the_layer_enables_nothing_that_is_not_recorded() {
+    let body = || {
+        let printer = tracing_subscriber::layer::Identity::new().with_filter(LevelFilter::INFO);
+        tracing_subscriber::registry().with(printer).with(bridge::layer()).init();
+        let is_on = anyprof::is_recording();
+        for is_enabled in [false, true, false] {
+            set_enabled(is_enabled);
+            let mut is_evaluated = false;
+            tracing::trace!(value = (is_evaluated = true, 1).1);
+            assert_eq!(is_evaluated, is_on && is_enabled);
+            assert_eq!(LevelFilter::current() == LevelFilter::TRACE, is_evaluated);
+            assert!(tracing::enabled!(tracing::Level::INFO));
+        }
+    };
+    spied(body).run().succeeded();
+    spied(body).env("ANYPROF", "off").run().succeeded();
+}
+
+#[test]
+fn a_scoped_layer_follows_a_switch_made_on_another_thread() {
+    check(|| {
+        let _scoped = tracing_subscriber::registry().with(bridge::layer()).set_default();
+        let work = || info_span!("work").in_scope(|| {});
+        for is_enabled in [true, false, true] {
+            std::thread::spawn(move || set_enabled(is_enabled)).join().unwrap();
+            work();
+            assert_eq!(spy::zones().len(), usize::from(is_enabled));
+        }
+    });
+}
+
+struct Console;
+
+impl log::Log for Console {
+    fn enabled(&self, metadata: &log::Metadata<'_>) -> bool {
+        metadata.target() != "quiet"
+    }
+
+    fn log(&self, record: &log::Record<'_>) {
+        println!("logger: {} {} {}", record.level(), record.target(), record.args());
+    }
+
+    fn flush(&self) {}
+}
+
+#[test]
+fn events_that_reached_the_log_crate_before_the_subscriber_reach_it_after() {
+    let body = || {
+        log::set_logger(&Console).unwrap();
+        log::set_max_level(log::LevelFilter::Info);
+        let events = || {
+            tracing::warn!(target: "db", tries = 2, host = "h", "slow {}", 1);
+            tracing::error!(target: "quiet", "not wanted");
+            tracing::debug!("too fine");
+        };
+        events();
+        bridge::install().unwrap();
+        events();
+        set_enabled(false);
+        events();
+    };
+    for backends in ["custom", "off"] {
+        let run = spied(body).env("ANYPROF", backends).run().succeeded();
+        let logged: Vec<_> = run.stdout.lines().filter_map(|line| line.split_once("logger: ")).map(|(_, line)| line).collect();
+        assert_eq!(logged, ["WARN db slow 1 tries=2 host=\"h\""; 3]);
+    }
+}
+
+#[test]
+fn each_record_of_the_log_crate_has_its_own_site() {
+    check(|| {
+        tracing_subscriber::registry().with(bridge::layer()).init();
+        set_filter("-noisy");
+        log::error!(target: "noisy", "muted");
+        let line = line!() + 1;
+        log::error!("database {}", "corrupt");
+        log::warn!(target: "net", "slow");
+        let seen: Vec<_> = spy::take_all().into_iter().filter_map(|seen| Some((seen.site?, seen.line))).collect();
+        let seen: Vec<_> = seen.iter().map(|(site, text)| (site.file, site.line, &**text)).collect();
+        assert_eq!(seen, [(file!(), line, "error database corrupt"), (file!(), line + 1, "warn slow [net]")]);
     });
 }

@@ -6,13 +6,15 @@ use std::time::Duration;
 
 use anyprof::*;
 
-use crate::spy::{self, Spy, alone, check, saw, spied, unevaluated};
+use crate::spy::{self, SPY, alone, check, saw, spied, unevaluated};
 
 fn call_every_macro_unevaluated() {
     profile_scope!(color: unevaluated::<u32>(), category: unevaluated::<&str>(), "a");
     profile_scope!("{}", unevaluated::<u8>());
     profile_text!("{}", unevaluated::<u8>());
     profile_value!(unevaluated::<u8>());
+    profile_value!(unevaluated::<&str>(), unevaluated::<u8>());
+    profile_scope!(parent: unevaluated::<ZoneHandle>(), "b");
     profile_range!(when: unevaluated(), unevaluated::<&str>()).end();
     profile_log!(level: unevaluated(), "{}", unevaluated::<u8>());
     profile_plot!(unevaluated::<&str>(), unevaluated::<f64>());
@@ -27,11 +29,11 @@ fn nothing_is_evaluated_until_a_profiler_is_installed() {
         call_every_macro_unevaluated();
         assert!(!is_recording());
         let unseen = profile_zone!("unseen");
-        set_profiler(&Spy).unwrap();
+        set_profiler(&SPY).unwrap();
         unseen.end();
         profile_log!("seen");
         saw("log seen");
-        assert_eq!(set_profiler(&Spy), Err(Error::ProfilerAlreadySet));
+        assert_eq!(set_profiler(&SPY), Err(Error::ProfilerAlreadySet));
     };
     alone(body).run().succeeded();
 }
@@ -68,7 +70,7 @@ fn anyprof_off_leaves_an_installed_profiler_out() {
 fn waiting_ends_when_a_profiler_comes_or_the_time_is_up() {
     let body = || {
         assert!(!wait_for_profiler(Duration::from_millis(5)));
-        thread::spawn(|| set_profiler(&Spy));
+        thread::spawn(|| set_profiler(&SPY));
         assert!(wait_for_profiler(Duration::MAX));
     };
     alone(body).run().succeeded();
@@ -121,12 +123,12 @@ fn flush_and_exit_reach_every_thread() {
         park_inside_a_zone();
         spy::take_all();
         flush();
-        let lines: Vec<_> = spy::take_all().into_iter().map(|seen| seen.line).collect();
-        assert_eq!(lines, ["# Own", "# Visit", "# Requested"]);
+        let flushed = r#"# own; # collect ["main"]; # collect ["parked"]; # Requested"#;
+        assert_eq!(spy::all_lines(), flushed);
         std::process::exit(7);
     };
     let run = spied(body).run().exited_with(7);
-    assert_eq!(spy::at_exit(&run), "end main; # ThreadExit; # ProcessExit; # Exit");
+    assert_eq!(spy::at_exit(&run), r#"end main; # thread end; # collect ["parked"]; # Exit"#);
 }
 
 #[test]

@@ -50,6 +50,20 @@ fn each_poll_is_a_zone_and_the_whole_life_may_be_a_range() {
 }
 
 #[test]
+fn a_future_lives_from_its_first_poll_until_it_is_ready_or_dropped() {
+    check(|| {
+        let task = || Box::pin(profile_future!(pause(), "task"));
+        let (mut finished, mut cancelled, never_polled) = (task(), task(), task());
+        assert!(poll(&mut finished).is_pending() && poll(&mut cancelled).is_pending());
+        assert!(poll(&mut finished).is_ready());
+        drop((finished, cancelled, never_polled));
+        let lines = spy::take_all().into_iter().map(|seen| seen.line);
+        let lives: Vec<_> = lines.filter(|line| line.starts_with('#') && line.ends_with("task")).collect();
+        assert_eq!(lives, ["# future task", "# future task", "# Finished task", "# Cancelled task"]);
+    });
+}
+
+#[test]
 fn a_future_inherits_nothing_from_the_one_before() {
     check(|| {
         let mut first = Box::pin(profile_future!(pause(), range: true, color: 0x1, "{}", 1 + 1));

@@ -7,12 +7,18 @@ mod allocations;
 mod attributes;
 #[cfg(feature = "tracing")]
 mod bridge;
+#[cfg(feature = "tracing")]
+mod bridge_properties;
+mod backends;
 mod calls;
 mod control;
 mod filters;
 mod futures;
 mod limits;
+#[cfg(feature = "locks")]
+mod locks;
 mod nesting;
+mod parents;
 mod properties;
 mod spy;
 mod surroundings;

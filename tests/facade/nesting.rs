@@ -24,6 +24,20 @@ fn ending_a_zone_ends_those_inside_and_their_guards_do_nothing() {
 }
 
 #[test]
+fn a_zone_that_is_cut_short_gets_its_true_end_with_its_guard() {
+    check(|| {
+        let (a, b, c) = (profile_zone!("a"), profile_zone!("b"), profile_zone!("c"));
+        spy::take();
+        a.end();
+        assert_eq!(spy::all_lines(), "end c; # CutShort; end b; # CutShort; end a");
+        profile_scope!("later");
+        b.end();
+        c.end();
+        assert_eq!(spy::all_lines(), "begin later; # outlived b; # outlived c");
+    });
+}
+
+#[test]
 fn ending_a_muted_zone_ends_those_inside_too() {
     check(|| {
         profile_scope!("outer");

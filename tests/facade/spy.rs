@@ -3,11 +3,17 @@
 use std::fmt::Write;
 use std::sync::Mutex;
 
-use anyprof::backend::{Event, Flush, Profiler, RangeId, Site, Span, Thread, ThreadFlush};
+use anyprof::backend::{
+    End, Event, Flush, Note, Now, OpenZone, Outcome, Parent, Profiler, RangeId, Site, Span, Thread,
+    Token,
+};
 use anyprof::{Color, Level, Unit};
 use testkit::{Finished, Program};
 
-pub struct Spy;
+/// It runs its function at the start of each call.
+pub struct Spy(pub fn());
+
+pub static SPY: Spy = Spy(|| {});
 
 #[derive(Clone, Debug)]
 pub struct Seen {
@@ -26,7 +32,7 @@ pub fn alone(body: impl FnOnce()) -> Program {
 /// Like [`alone`], with the spy installed.
 pub fn spied(body: impl FnOnce()) -> Program {
     alone(|| {
-        anyprof::set_profiler(&Spy).unwrap();
+        anyprof::set_profiler(&SPY).unwrap();
         body();
     })
 }
@@ -41,7 +47,7 @@ pub fn warnings(run: &Finished) -> Vec<&str> {
     run.stderr.lines().filter_map(|line| line.strip_prefix("anyprof: ")).collect()
 }
 
-/// Everything since the last call. Lines about threads and flushes start with `#`.
+/// Everything since the last call. Lines about threads, futures and flushes start with `#`.
 pub fn take_all() -> Vec<Seen> {
     std::mem::take(&mut SEEN.lock().unwrap())
 }
@@ -62,8 +68,9 @@ pub fn zones() -> Vec<String> {
     take().iter().filter_map(|line| Some(line.strip_prefix("begin ")?.to_owned())).collect()
 }
 
-fn note(thread: &Thread, site: Option<&'static Site>, line: String) {
-    SEEN.lock().unwrap().push(Seen { thread: thread.id, site, line });
+/// Like [`take_all`], but only the lines, joined by `; `.
+pub fn all_lines() -> String {
+    take_all().into_iter().map(|seen| seen.line).collect::<Vec<_>>().join("; ")
 }
 
 /// `text`, and then each option that is set.
@@ -81,54 +88,132 @@ fn with_options(mut text: String, site: &Site, color: Option<Color>) -> String {
     text
 }
 
+/// `word`, the span's name and options, and what it belongs under if that is not the usual.
+fn opening(word: &str, span: &Span<'_>) -> String {
+    let line = with_options(format!("{word} {}", span.name()), span.site, span.color);
+    match span.parent {
+        Parent::Zone(Token(name, _)) => format!("{line} under {}", NAMES.lock().unwrap()[name as usize]),
+        Parent::Nothing => format!("{line} under nothing"),
+        _ => line,
+    }
+}
+
+/// The zones that have been linked to.
+static NAMES: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+
+impl Spy {
+    fn note(&self, thread: u32, site: Option<&'static Site>, line: String) {
+        self.0();
+        SEEN.lock().unwrap().push(Seen { thread, site, line });
+    }
+}
+
 impl Profiler for Spy {
-    fn zone_begin(&self, thread: &mut Thread, span: &Span<'_>) {
-        let line = with_options(format!("begin {}", span.name()), span.site, span.color);
-        note(thread, Some(span.site), line);
+    type Site = &'static Site;
+    type Thread = ();
+    type Buffer = ();
+    type Zone = &'static str;
+
+    fn register_site(&self, site: &'static Site) -> &'static Site {
+        site
     }
 
-    fn zone_end(&self, thread: &mut Thread, site: &'static Site) {
-        note(thread, Some(site), format!("end {}", site.name));
+    fn thread_begin(&self, thread: &mut Thread<Self>, name: Option<&str>) {
+        self.note(thread.id, None, format!("# name {name:?}"));
     }
 
-    fn range_begin(&self, thread: &mut Thread, id: RangeId, span: &Span<'_>) -> u64 {
-        let line = with_options(format!("start {}", span.name()), span.site, span.color);
-        note(thread, Some(span.site), line);
-        !id.0
+    fn thread_renamed(&self, thread: &mut Thread<Self>, name: &str) {
+        self.thread_begin(thread, Some(name));
     }
 
-    fn range_end(&self, thread: &mut Thread, id: RangeId, site: &'static Site, token: u64) {
-        assert_eq!(token, !id.0);
-        note(thread, Some(site), format!("stop {}", site.name));
+    fn zone_begin(&self, thread: &mut Thread<Self>, site: &Self::Site, span: &Span, _: &Now) -> Self::Zone {
+        assert_eq!(site.id, span.site.id);
+        self.note(thread.id, Some(site), opening("begin", span));
+        site.name
     }
 
-    fn event(&self, thread: &mut Thread, event: Event<'_>) {
-        let (site, line, color) = match event {
-            Event::Text(text) => return note(thread, None, format!("text {text}")),
-            Event::Value(value) => return note(thread, None, format!("value {value}")),
-            Event::ThreadName(name) => return note(thread, None, format!("# name {name:?}")),
-            Event::Log { site, level, color, text } => {
+    fn zone_end(&self, thread: &mut Thread<Self>, site: &Self::Site, zone: &str, end: End, _: &Now) {
+        assert_eq!([zone, end.site.name], [site.name; 2]);
+        self.note(thread.id, Some(site), format!("end {zone}"));
+        if end.outcome != Outcome::Finished {
+            self.note(thread.id, None, format!("# {:?}", end.outcome));
+        }
+    }
+
+    fn zone_outlived(&self, thread: &mut Thread<Self>, _: &Self::Site, zone: &str, _: End, _: &Now) {
+        self.note(thread.id, None, format!("# outlived {zone}"));
+    }
+
+    fn zone_note(&self, thread: &mut Thread<Self>, _: &Self::Site, _: &mut Self::Zone, note: Note, _: &Now) {
+        let line = match note {
+            Note::Text(text) => format!("text {text}"),
+            Note::Value(value) => format!("value {value}"),
+            Note::Amount(site, value) => with_options(format!("{} = {value}", site.name), site, None),
+            _ => panic!("unknown note {note:?}"),
+        };
+        self.note(thread.id, None, line);
+    }
+
+    fn zone_link(&self, _: &mut Thread<Self>, zone: &mut Self::Zone, _: &Now) -> Token {
+        let mut names = NAMES.lock().unwrap();
+        names.push(zone);
+        Token(names.len() as u64 - 1, 0)
+    }
+
+    fn range_begin(&self, thread: &mut Thread<Self>, site: &Self::Site, id: RangeId, span: &Span, _: &Now) -> Token {
+        self.note(thread.id, Some(site), opening("start", span));
+        Token(id.0, !id.0)
+    }
+
+    fn range_end(&self, thread: &mut Thread<Self>, site: &Self::Site, token: Token, _: End, _: &Now) {
+        assert_eq!(token.0, !token.1);
+        self.note(thread.id, Some(site), format!("stop {}", site.name));
+    }
+
+    fn future_begin(&self, thread: &mut Thread<Self>, site: &Self::Site, span: &Span, _: &Now) -> Token {
+        self.note(thread.id, None, opening("# future", span));
+        Token(site.id.into(), 7)
+    }
+
+    fn future_end(&self, thread: &mut Thread<Self>, site: &Self::Site, token: Token, end: End, _: &Now) {
+        assert_eq!(token, Token(site.id.into(), 7));
+        self.note(thread.id, None, format!("# {:?} {}", end.outcome, site.name));
+    }
+
+    fn event(&self, thread: &mut Thread<Self>, site: &Self::Site, event: Event, _: &Now) {
+        let (line, color) = match event {
+            Event::Log { level, color, text, .. } => {
                 let word = if level == Level::Info { "log" } else { level.name() };
-                (site, format!("{word} {text}"), color)
+                (format!("{word} {text}"), color)
             }
-            Event::Plot { site, value, color } => {
-                (site, format!("plot {} = {value}", site.name), color)
+            Event::Plot { value, color, .. } => (format!("plot {} = {value}", site.name), color),
+            Event::Frame { .. } => (format!("frame {}", site.name), None),
+            Event::Lock { step, is_shared, word, .. } => {
+                word.store(1, std::sync::atomic::Ordering::Relaxed);
+                (format!("{step:?} {}{}", site.name, if is_shared { " shared" } else { "" }), None)
             }
-            Event::Frame(site) => (site, format!("frame {}", site.name), None),
             _ => panic!("unknown event {event:?}"),
         };
-        note(thread, Some(site), with_options(line, site, color));
+        self.note(thread.id, Some(site), with_options(line, site, color));
     }
 
-    fn flush_thread(&self, thread: &mut Thread, cause: ThreadFlush) {
-        note(thread, None, format!("# {cause:?}"));
+    fn flush_thread(&self, thread: &mut Thread<Self>) {
+        self.note(thread.id, None, "# own".into());
+    }
+
+    fn collect(&self, thread: u32, (): (), open: &[OpenZone<Self>]) {
+        let open: Vec<_> = open.iter().map(|open| open.zone).collect();
+        self.note(thread, None, format!("# collect {open:?}"));
+    }
+
+    fn thread_end(&self, thread: Thread<Self>) {
+        self.note(thread.id, None, "# thread end".into());
     }
 
     fn flush(&self, cause: Flush) {
-        note(&Thread::default(), None, format!("# {cause:?}"));
-        if cause == Flush::Exit {
-            let lines: Vec<_> = take_all().into_iter().map(|seen| seen.line).collect();
-            println!("at exit: {}", lines.join("; "));
+        self.note(0, None, format!("# {cause:?}"));
+        if cause.is_last() {
+            println!("at exit: {}", all_lines());
         }
     }
 }

@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{panic, thread};
 
-use anyprof::backend::{Event, Flush, Site, Span, Thread};
 use anyprof::*;
 
 use crate::spy::{self, ONE, Spy, alone, check, saw, spied};
@@ -97,42 +96,115 @@ fn events_from_a_thread_locals_drop_are_recorded_or_skipped_whole() {
         static HELD: Zone = profile_zone!("held");
     }
     check(|| {
-        let orders: [fn(); 3] = [
-            || NOISY.with(|_| {}),
-            || NOISY.with(|_| profile_frame!()),
-            || (profile_frame!(), NOISY.with(|_| {})).1,
+        // Destructors run newest first, and one of ours closes the thread's zones.
+        let orders: [(fn(), String); 3] = [
+            (|| NOISY.with(|_| {}), EVERY_KIND.into()),
+            (|| NOISY.with(|_| profile_frame!()), "frame frame".into()),
+            (|| (profile_frame!(), NOISY.with(|_| {})).1, format!("frame frame; {EVERY_KIND}")),
         ];
-        for order in orders {
+        for (order, expected) in orders {
             thread::spawn(order).join().unwrap();
-            let seen = spy::take().join("; ");
-            let from_drop = seen.trim_start_matches("frame frame").trim_start_matches("; ");
-            assert!([EVERY_KIND, ""].contains(&from_drop), "{seen}");
+            saw(&expected);
         }
         thread::spawn(|| HELD.with(|_| {})).join().unwrap();
         saw("begin held; end held");
     });
 }
 
-/// C libraries clean up in these, after Rust's own thread-locals and thread handle are gone.
+/// C libraries clean up in these, in several rounds. By the second, Rust's own thread-locals and its
+/// handle to the thread are gone.
 #[cfg(unix)]
 #[test]
 fn a_threads_first_event_may_come_from_a_pthread_destructor() {
-    extern "C" fn destructor(_: *mut libc::c_void) {
-        every_kind_of_event();
+    use std::sync::atomic::AtomicU32;
+    static KEY: AtomicU32 = AtomicU32::new(0);
+    fn set_rounds(rounds: usize) {
+        // SAFETY: the key has been created, and its value is never read through.
+        unsafe { libc::pthread_setspecific(KEY.load(Relaxed), std::ptr::without_provenance(rounds)) };
+    }
+    extern "C" fn destructor(rounds: *mut libc::c_void) {
+        if rounds.addr() > 1 { set_rounds(rounds.addr() - 1) } else { every_kind_of_event() }
     }
     let body = || {
-        let worker = thread::spawn(|| {
-            let mut key = 0;
-            // SAFETY: `key` is set before its use, and the value is never read through.
-            unsafe {
-                libc::pthread_key_create(&mut key, Some(destructor));
-                libc::pthread_setspecific(key, std::ptr::dangling());
-            }
-        });
-        worker.join().unwrap();
-        assert!([EVERY_KIND, ""].contains(&&*spy::take().join("; ")));
+        // SAFETY: `KEY` is a valid place, and `destructor` a safe function.
+        unsafe { libc::pthread_key_create(KEY.as_ptr(), Some(destructor)) };
+        for rounds in 1..=3 {
+            let worker = thread::Builder::new().name("worker".into());
+            worker.spawn(move || set_rounds(rounds)).unwrap().join().unwrap();
+            assert_eq!(spy::all_lines(), format!("# name Some(\"worker\"); {EVERY_KIND}; # thread end"));
+        }
     };
     assert_eq!(spied(body).run().succeeded().stderr, "");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_thread_has_its_whole_rust_name_or_the_one_that_a_c_library_gave_it() {
+    check(|| {
+        let long = thread::Builder::new().name("a name of more than 15 bytes".into());
+        long.spawn(|| profile_frame!()).unwrap().join().unwrap();
+        assert!(spy::all_lines().starts_with(r#"# name Some("a name of more than 15 bytes")"#));
+        let named_by_c = || {
+            // SAFETY: the name ends in a NUL, and fits.
+            unsafe { libc::pthread_setname_np(libc::pthread_self(), c"omp worker".as_ptr()) };
+            profile_frame!();
+        };
+        thread::spawn(named_by_c).join().unwrap();
+        assert!(spy::all_lines().starts_with(r#"# name Some("omp worker")"#));
+    });
+}
+
+#[cfg(unix)]
+#[test]
+fn no_event_changes_errno_whatever_the_backend_does() {
+    fn fail(number: i32) {
+        // SAFETY: neither call has an effect, since both are refused.
+        assert_eq!(unsafe { if number == libc::EBADF { libc::close(-1) } else { libc::kill(0, -1) } }, -1);
+    }
+    let body = || {
+        set_profiler(&Spy(|| fail(libc::EINVAL))).unwrap();
+        let long = "x".repeat(1000);
+        let calls: [&dyn Fn(); 5] = [
+            &every_kind_of_event,
+            &|| profile_log!("{long}\0"),
+            &|| crate::futures::finish(profile_future!(async {}, range: true, "{long}")),
+            &|| profile_thread!("renamed"),
+            &flush,
+        ];
+        // The first round also starts the backends, and registers the thread and the sites.
+        for call in [calls, calls].concat() {
+            fail(libc::EBADF);
+            call();
+            assert_eq!(std::io::Error::last_os_error().raw_os_error(), Some(libc::EBADF));
+        }
+        assert_eq!(spy::zones().len(), 4);
+    };
+    alone(body).run().succeeded();
+}
+
+#[cfg(unix)]
+#[test]
+fn an_event_in_a_signal_handler_is_recorded_between_two_others_and_skipped_inside_one() {
+    static INTERRUPTS_BACKEND: AtomicBool = AtomicBool::new(false);
+    extern "C" fn handler(_: i32) {
+        profile_log!("{:>300}", ONE);
+    }
+    fn raise() {
+        // SAFETY: the signal has a handler.
+        unsafe { libc::raise(libc::SIGUSR1) };
+    }
+    let body = || {
+        set_profiler(&Spy(|| INTERRUPTS_BACKEND.load(Relaxed).then(raise).unwrap_or_default())).unwrap();
+        // SAFETY: the handler runs only where this test raises the signal.
+        unsafe { libc::signal(libc::SIGUSR1, handler as extern "C" fn(i32) as usize) };
+        let long = "x".repeat(300);
+        profile_log!("{long}{}", Meanwhile(|| (raise(), Ok(())).1));
+        saw(&format!("log {ONE:>300}; log {long}<>"));
+        INTERRUPTS_BACKEND.store(true, Relaxed);
+        profile_log!("{long}");
+        saw(&format!("log {long}"));
+    };
+    alone(body).run().succeeded();
 }
 
 #[cfg(unix)]
@@ -161,31 +233,6 @@ fn threads_that_race_to_the_first_event_all_get_through_and_share_its_site() {
     });
 }
 
-/// The spy, with something else to do in each call.
-struct Busy(fn());
-
-impl Profiler for Busy {
-    fn zone_begin(&self, thread: &mut Thread, span: &Span<'_>) {
-        self.0();
-        Spy.zone_begin(thread, span);
-    }
-
-    fn zone_end(&self, thread: &mut Thread, site: &'static Site) {
-        self.0();
-        Spy.zone_end(thread, site);
-    }
-
-    fn event(&self, thread: &mut Thread, event: Event<'_>) {
-        self.0();
-        Spy.event(thread, event);
-    }
-
-    fn flush(&self, cause: Flush) {
-        self.0();
-        Spy.flush(cause);
-    }
-}
-
 #[test]
 fn a_profiler_that_calls_the_facade_is_not_entered_again() {
     let body = || {
@@ -198,21 +245,21 @@ fn a_profiler_that_calls_the_facade_is_not_entered_again() {
             flush();
             assert!(report().is_empty());
         };
-        set_profiler(Box::leak(Box::new(Busy(reenter)))).unwrap();
+        set_profiler(Box::leak(Box::new(Spy(reenter)))).unwrap();
         profile_scope!("outer {}", ONE);
         profile_text!("text {}", ONE);
         flush();
         saw("begin outer 1; text text 1");
     };
     let run = alone(body).run().succeeded();
-    assert_eq!((spy::at_exit(&run), &*run.stderr), ("end outer {}; # Exit", ""));
+    assert_eq!((spy::at_exit(&run), &*run.stderr), ("end outer {}; # thread end; # Exit", ""));
 }
 
 #[test]
 fn a_profiler_that_panics_is_dropped_and_the_program_goes_on() {
     static BROKEN: AtomicBool = AtomicBool::new(false);
     let body = || {
-        set_profiler(&Busy(|| assert!(!BROKEN.swap(false, Relaxed), "a bug"))).unwrap();
+        set_profiler(&Spy(|| assert!(!BROKEN.swap(false, Relaxed), "a bug"))).unwrap();
         // The worst moment: a second panic that got out of the guard's `Drop` would abort.
         let unwound = panic::catch_unwind(|| {
             profile_scope!("zone");
@@ -224,5 +271,5 @@ fn a_profiler_that_panics_is_dropped_and_the_program_goes_on() {
         saw("begin zone");
     };
     let run = alone(body).env("RUST_BACKTRACE", "0").run().succeeded();
-    assert_eq!(spy::warnings(&run), ["the custom profiler panicked, and gets no more events"]);
+    assert_eq!(spy::warnings(&run), ["the profiler facade::spy::Spy panicked, and gets no more events"]);
 }

@@ -24,7 +24,9 @@ use crate::{
 /// attach only while the tool is there.
 ///
 /// If you gather events to write them later, put them in [`Thread::buffer`]. Another thread can
-/// then take them at any time, without a lock on your path: see [`collect`](Self::collect).
+/// then take them at any time, without a lock on your path: see [`collect`](Self::collect). That
+/// happens when the program flushes, and whenever a thread of your own calls [`Control::collect`].
+/// A buffer comes with only its thread's id, so put in it whatever else you need, such as the name.
 ///
 /// # What the facade promises
 ///
@@ -65,7 +67,8 @@ pub trait Profiler: Sync + Sized + 'static {
     /// them. With this set it is flushed last, and also sees the events of the program's own hooks.
     const OUTLIVES_TEARDOWN: bool = false;
 
-    /// Called once, at the program's first event. Read your variables and open your outputs here.
+    /// Called once: at the program's first event, or in `set_profiler` if that comes later. Read
+    /// your variables and open your outputs here.
     ///
     /// Return `false` if you can never record in this process, and you get no further calls.
     fn start(&self, control: Control) -> bool {
@@ -224,7 +227,8 @@ pub trait Profiler: Sync + Sized + 'static {
         self.collect(thread.id, thread.buffer, open);
     }
 
-    /// Deliver all that has been collected. Every wait in here needs a bound.
+    /// Every thread's buffer has just been handed over, so deliver it all. Every wait in here needs
+    /// a bound.
     fn flush(&self, cause: Flush) {}
 }
 

@@ -57,6 +57,11 @@ impl Site {
             callstack: 0,
         }
     }
+
+    /// Whether this marks the program's main frames, as `profile_frame!()` with no name does.
+    pub fn is_main_series(&self) -> bool {
+        self.kind == Kind::Frame && self.name == "frame"
+    }
 }
 
 /// What a [`Site`] records.

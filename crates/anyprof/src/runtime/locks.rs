@@ -1,10 +1,8 @@
 //! Tells the backends how a profiled lock is used.
 
-use std::hint::cold_path;
 use std::panic::Location;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LockResult, TryLockError, TryLockResult};
 
 use anyprof_core::{Event, Kind, LockStep};
 use anyprof_host::{as_internal, clock};
@@ -32,11 +30,29 @@ pub(crate) struct Known {
     words: [AtomicUsize; MOST_BACKENDS],
 }
 
-/// One use of a lock, which the backends in `seen_by` are following. Dropping it is the release.
+/// One use of a lock, which some backends are following. Dropping it is the release.
+///
+/// It is two plain words, so that the guard of an idle lock stays in registers.
 pub(crate) struct Hold<'a> {
-    lock: &'a Known,
-    seen_by: Set,
-    is_shared: bool,
+    lock: Option<&'a Known>,
+    usage: Usage,
+}
+
+#[derive(Clone, Copy)]
+struct Usage(u32);
+
+impl Usage {
+    fn new(followers: Set, is_shared: bool) -> Self {
+        Self(u32::from(followers.0) | u32::from(is_shared) << 16)
+    }
+
+    fn followers(self) -> Set {
+        Set(self.0 as u16)
+    }
+
+    fn is_shared(self) -> bool {
+        self.0 >> 16 != 0
+    }
 }
 
 impl Probe {
@@ -48,33 +64,20 @@ impl Probe {
         Self { kind, name, made_at, known: OnceBox::new() }
     }
 
-    /// Takes the lock with `at_once`, or else waits for it with `blocking`.
-    #[inline(always)]
-    pub fn take<G>(
-        &self,
-        is_shared: bool,
-        at_once: impl FnOnce() -> TryLockResult<G>,
-        blocking: impl FnOnce() -> LockResult<G>,
-    ) -> (Option<Hold<'_>>, LockResult<G>) {
-        let Some(lock) = self.if_kept() else { return (None, blocking()) };
-        let guard = match at_once() {
-            Ok(guard) => Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
-            Err(TryLockError::WouldBlock) => {
-                cold_path();
-                let (hold, wait) = lock.begin_wait(is_shared);
-                let guard = blocking();
-                hold.end_wait(wait);
-                return (Some(hold), guard);
-            }
-        };
-        (Some(lock.first_step(LockStep::Taken, is_shared)), guard)
+    /// For a lock that has just been taken without a wait.
+    #[cold]
+    #[inline(never)]
+    pub fn taken(&self, is_shared: bool) -> Hold<'_> {
+        self.if_kept().map_or(Hold::NONE, |lock| lock.first_step(LockStep::Taken, is_shared))
     }
 
-    /// For a lock that has just been taken without a wait.
+    /// For a lock that another thread has. [`Hold::end_wait`] takes the position.
+    #[cold]
     #[inline(never)]
-    pub fn taken(&self, is_shared: bool) -> Option<Hold<'_>> {
-        Some(self.if_kept()?.first_step(LockStep::Taken, is_shared))
+    pub fn begin_wait(&self, is_shared: bool) -> (Hold<'_>, Position) {
+        let Some(lock) = self.if_kept() else { return (Hold::NONE, Position::OUTSIDE) };
+        let hold = lock.first_step(LockStep::Waiting, is_shared);
+        (hold, variants::as_lock_wait(lock.callsite).map_or(Position::OUTSIDE, zones::open_plain))
     }
 
     #[inline(always)]
@@ -140,37 +143,40 @@ impl Known {
 
     #[inline(always)]
     fn first_step(&self, step: LockStep, is_shared: bool) -> Hold<'_> {
-        #[inline(never)]
-        fn taken(lock: &Known, is_shared: bool) -> Set {
-            lock.step(None, LockStep::Taken, is_shared)
-        }
-        let seen_by = match step {
-            LockStep::Taken => taken(self, is_shared),
-            _ => self.step(None, step, is_shared),
-        };
-        Hold { lock: self, seen_by, is_shared }
+        Hold { lock: Some(self), usage: Usage::new(self.step(None, step, is_shared), is_shared) }
     }
 
-    #[inline(never)]
-    fn begin_wait(&self, is_shared: bool) -> (Hold<'_>, Position) {
-        let hold = self.first_step(LockStep::Waiting, is_shared);
-        (hold, variants::as_lock_wait(self.callsite).map_or(Position::OUTSIDE, zones::open_plain))
+    #[inline(always)]
+    fn later_step(&self, step: LockStep, usage: Usage) {
+        self.step(Some(usage.followers()), step, usage.is_shared());
     }
 }
 
 impl Hold<'_> {
+    /// A use that nothing records.
+    pub const NONE: Self = Self { lock: None, usage: Usage(0) };
+
+    #[cold]
     #[inline(never)]
-    fn end_wait(&self, wait: Position) {
+    pub fn end_wait(self, wait: Position) -> Self {
         if wait != Position::OUTSIDE {
             zones::close(wait);
         }
-        self.lock.step(Some(self.seen_by), LockStep::TakenAfterWaiting, self.is_shared);
+        self.lock.inspect(|lock| lock.later_step(LockStep::TakenAfterWaiting, self.usage));
+        self
     }
 }
 
 impl Drop for Hold<'_> {
-    #[inline(never)]
+    #[inline(always)]
     fn drop(&mut self) {
-        self.lock.step(Some(self.seen_by), LockStep::Released, self.is_shared);
+        #[cold]
+        #[inline(never)]
+        fn release(lock: &Known, usage: Usage) {
+            lock.later_step(LockStep::Released, usage);
+        }
+        if let Some(lock) = self.lock {
+            release(lock, self.usage);
+        }
     }
 }

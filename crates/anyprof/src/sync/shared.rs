@@ -20,7 +20,7 @@ impl std::panic::RefUnwindSafe for Probe {}
 /// the lock is still held, and always comes before the next holder's turn.
 pub(super) struct Use<'a> {
     #[cfg(feature = "_runtime")]
-    _hold: Option<locks::Hold<'a>>,
+    _hold: locks::Hold<'a>,
     #[cfg(feature = "_runtime")]
     probe: &'a Probe,
     lock: PhantomData<&'a Probe>,
@@ -44,17 +44,15 @@ impl Probe {
         blocking: impl FnOnce() -> LockResult<G>,
         wrap: impl FnOnce(Use<'a>, G) -> Guard,
     ) -> LockResult<Guard> {
-        let (usage, guard) = live!(
-            {
-                let (_hold, guard) = match gate::is_open() {
-                    true => self.0.take(is_shared, at_once, blocking),
-                    false => (None, blocking()),
-                };
-                (Use { _hold, probe: self, lock: PhantomData }, guard)
-            },
-            (Use { lock: PhantomData }, blocking())
-        );
-        map_guard(guard, |guard| wrap(usage, guard))
+        #[cfg(feature = "_runtime")]
+        if gate::is_open() {
+            if let Some(guard) = if_taken(at_once()) {
+                return map_guard(guard, |guard| wrap(self.used(self.0.taken(is_shared)), guard));
+            }
+            let (hold, wait) = self.0.begin_wait(is_shared);
+            return map_guard(blocking(), |guard| wrap(self.used(hold.end_wait(wait)), guard));
+        }
+        map_guard(blocking(), |guard| wrap(self.unrecorded(), guard))
     }
 
     /// Like [`take`](Self::take), for an attempt that has been made and did not wait.
@@ -65,23 +63,37 @@ impl Probe {
         attempt: TryLockResult<G>,
         wrap: impl FnOnce(Use<'a>, G) -> Guard,
     ) -> TryLockResult<Guard> {
-        let guard = match attempt {
-            Ok(guard) => Ok(guard),
-            Err(TryLockError::Poisoned(poisoned)) => Err(poisoned),
-            Err(TryLockError::WouldBlock) => return Err(TryLockError::WouldBlock),
-        };
+        let guard = if_taken(attempt).ok_or(TryLockError::WouldBlock)?;
         Ok(map_guard(guard, |guard| wrap(self.taken(is_shared), guard))?)
     }
 
     #[inline(always)]
     fn taken(&self, is_shared: bool) -> Use<'_> {
-        Use {
-            #[cfg(feature = "_runtime")]
-            _hold: gate::is_open().then(|| self.0.taken(is_shared)).flatten(),
-            #[cfg(feature = "_runtime")]
-            probe: self,
-            lock: PhantomData,
+        #[cfg(feature = "_runtime")]
+        if gate::is_open() {
+            return self.used(self.0.taken(is_shared));
         }
+        self.unrecorded()
+    }
+
+    #[inline(always)]
+    fn unrecorded(&self) -> Use<'_> {
+        live!(self.used(locks::Hold::NONE), Use { lock: PhantomData })
+    }
+
+    #[cfg(feature = "_runtime")]
+    #[inline(always)]
+    fn used<'a>(&'a self, hold: locks::Hold<'a>) -> Use<'a> {
+        Use { _hold: hold, probe: self, lock: PhantomData }
+    }
+}
+
+#[inline(always)]
+fn if_taken<G>(attempt: TryLockResult<G>) -> Option<LockResult<G>> {
+    match attempt {
+        Ok(guard) => Some(Ok(guard)),
+        Err(TryLockError::Poisoned(poisoned)) => Some(Err(poisoned)),
+        Err(TryLockError::WouldBlock) => None,
     }
 }
 

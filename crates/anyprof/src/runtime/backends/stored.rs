@@ -23,6 +23,9 @@ pub(crate) struct SiteEntry {
         anyprof_core::limits::CUSTOM_BACKENDS],
 }
 
+// As with no backend, so that `catch_unwind` takes the same guards and futures in every build.
+impl std::panic::RefUnwindSafe for SiteEntry {}
+
 impl SiteEntry {
     /// Registers `site` with the built-in backends in `running`.
     #[allow(unused_mut, unused_variables, reason = "a build may have no built-in backend")]
