@@ -5,7 +5,7 @@ use std::cell::Cell;
 use std::hint::black_box;
 use std::sync::Mutex;
 
-use anyprof::backend::{Event, Memory, Thread};
+use anyprof::backend::{End, Event, Memory, Now, Site, Span, Thread};
 use anyprof::*;
 
 use crate::futures::finish;
@@ -47,6 +47,8 @@ fn every_call(text: &str) {
     profile_scope!(Stage::Solve);
     profile_text!("{text}");
     profile_value!(1);
+    profile_value!("flop", 1);
+    profile_scope!(parent: current_zone(), "child");
     profile_scope!(when: false, "muted");
     profile_range!("{text}").end();
     profile_log!("{text}");
@@ -62,10 +64,6 @@ fn every_call(text: &str) {
     tracing::info_span!("span").in_scope(|| tracing::info!(text));
 }
 
-struct Silent;
-
-impl Profiler for Silent {}
-
 #[test]
 fn after_a_sites_first_hit_nothing_is_allocated_idle_or_recording() {
     let body = || {
@@ -79,29 +77,49 @@ fn after_a_sites_first_hit_nothing_is_allocated_idle_or_recording() {
         bridge::install().unwrap();
         every_call("first");
         assert_eq!(allocations_in(&long), 0);
-        set_profiler(&Silent).unwrap();
+        set_profiler(&Ledger::SILENT).unwrap();
         assert_ne!(allocations_in(&long), 0);
         assert_eq!((allocations_in("short"), allocations_in(&long.replace('x', "y"))), (0, 0));
     };
     alone(body).run().succeeded();
 }
 
-/// Allocates in each call, as a simple profiler does.
-struct Ledger(Mutex<Vec<Memory>>);
+/// Unless it is silent, it allocates in each call, as a simple profiler does.
+struct Ledger {
+    is_silent: bool,
+}
 
-static LEDGER: Ledger = Ledger(Mutex::new(Vec::new()));
+impl Ledger {
+    const SILENT: Self = Self { is_silent: true };
+}
+
+static LEDGER: Ledger = Ledger { is_silent: false };
+static BLOCKS: Mutex<Vec<Memory>> = Mutex::new(Vec::new());
 
 thread_local!(static WATCHED: Cell<bool> = const { Cell::new(false) });
 
 impl Profiler for Ledger {
-    fn memory(&self, _: Option<&mut Thread>, memory: Memory) {
+    type Site = ();
+    type Thread = ();
+    type Buffer = ();
+    type Zone = ();
+
+    fn register_site(&self, _: &'static Site) {}
+
+    fn zone_begin(&self, _: &mut Thread<Self>, (): &(), _: &Span, _: &Now) {}
+
+    fn zone_end(&self, _: &mut Thread<Self>, (): &(), (): (), _: End, _: &Now) {}
+
+    fn memory(&self, _: Option<&mut Thread<Self>>, memory: Memory) {
         if WATCHED.get() {
-            self.0.lock().unwrap().push(*black_box(Box::new(memory)));
+            BLOCKS.lock().unwrap().push(*black_box(Box::new(memory)));
         }
     }
 
-    fn event(&self, _: &mut Thread, event: Event<'_>) {
-        black_box(format!("{event:?}"));
+    fn event(&self, _: &mut Thread<Self>, (): &(), event: Event, _: &Now) {
+        if !self.is_silent {
+            black_box(format!("{event:?}"));
+        }
     }
 }
 
@@ -109,7 +127,7 @@ fn reported(body: impl FnOnce()) -> Vec<Memory> {
     WATCHED.set(true);
     body();
     WATCHED.set(false);
-    std::mem::take(&mut LEDGER.0.lock().unwrap())
+    std::mem::take(&mut BLOCKS.lock().unwrap())
 }
 
 #[test]

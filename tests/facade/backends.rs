@@ -50,13 +50,26 @@ impl Profiler for Counter {
         site.id
     }
 
-    fn zone_begin(&self, thread: &mut Thread<Self>, &site: &u32, _: &Span, now: &Now) -> (u32, u64) {
+    fn zone_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        &site: &u32,
+        _: &Span,
+        now: &Now,
+    ) -> (u32, u64) {
         self.last_begin.store(now.ticks(), Relaxed);
         thread.state += 1;
         (site, thread.state)
     }
 
-    fn zone_end(&self, thread: &mut Thread<Self>, &site: &u32, zone: (u32, u64), end: End, _: &Now) {
+    fn zone_end(
+        &self,
+        thread: &mut Thread<Self>,
+        &site: &u32,
+        zone: (u32, u64),
+        end: End,
+        _: &Now,
+    ) {
         assert!(zone.0 == site && site == end.site.id && zone.1 <= thread.state);
         thread.buffer += 1;
     }

@@ -156,7 +156,10 @@ fn an_instrumented_future_has_one_life_from_its_first_poll_and_a_plain_span_none
         }
         let lines = spy::all_lines();
         let count = |line| lines.matches(line).count();
-        assert_eq!(["# future request", "# Unknown request", "# future plain"].map(count), [40, 40, 0]);
+        assert_eq!(
+            ["# future request", "# Unknown request", "# future plain"].map(count),
+            [40, 40, 0]
+        );
     });
 }
 
@@ -236,7 +239,12 @@ fn events_that_reached_the_log_crate_before_the_subscriber_reach_it_after() {
     };
     for backends in ["custom", "off"] {
         let run = spied(body).env("ANYPROF", backends).run().succeeded();
-        let logged: Vec<_> = run.stdout.lines().filter_map(|line| line.split_once("logger: ")).map(|(_, line)| line).collect();
+        let logged: Vec<_> = run
+            .stdout
+            .lines()
+            .filter_map(|line| line.split_once("logger: "))
+            .map(|(_, line)| line)
+            .collect();
         assert_eq!(logged, ["WARN db slow 1 tries=2 host=\"h\""; 3]);
     }
 }
@@ -250,8 +258,13 @@ fn each_record_of_the_log_crate_has_its_own_site() {
         let line = line!() + 1;
         log::error!("database {}", "corrupt");
         log::warn!(target: "net", "slow");
-        let seen: Vec<_> = spy::take_all().into_iter().filter_map(|seen| Some((seen.site?, seen.line))).collect();
-        let seen: Vec<_> = seen.iter().map(|(site, text)| (site.file, site.line, &**text)).collect();
-        assert_eq!(seen, [(file!(), line, "error database corrupt"), (file!(), line + 1, "warn slow [net]")]);
+        let seen: Vec<_> =
+            spy::take_all().into_iter().filter_map(|seen| Some((seen.site?, seen.line))).collect();
+        let seen: Vec<_> =
+            seen.iter().map(|(site, text)| (site.file, site.line, &**text)).collect();
+        assert_eq!(
+            seen,
+            [(file!(), line, "error database corrupt"), (file!(), line + 1, "warn slow [net]")]
+        );
     });
 }

@@ -46,7 +46,7 @@ impl Dice {
     fn span(&mut self) -> Span {
         match self.roll(4) {
             0 => info_span!("bare"),
-            1 => info_span!("fields", number = self.0, text = "x".repeat(self.roll(400) as usize)),
+            1 => info_span!("fields", number = self.0, text = "x".repeat(self.0 as usize % 400)),
             2 => info_span!("late", value = Empty),
             _ => tracing::trace_span!("fine"),
         }
@@ -109,7 +109,11 @@ fn run_and_print_counts() {
 fn every_way_counts_the_same_entries_and_events() {
     let [subscriber, layer, plain] = ["subscriber", "layer", "plain"].map(|way| {
         let output = spied(run_and_print_counts).env("BRIDGE", way).run().succeeded().stdout;
-        output.lines().filter(|line| line.starts_with("seed")).map(str::to_owned).collect::<Vec<_>>()
+        output
+            .lines()
+            .filter(|line| line.starts_with("seed"))
+            .map(str::to_owned)
+            .collect::<Vec<_>>()
     });
     assert!(NAMES.iter().all(|name| plain.iter().filter(|line| line.contains(name)).count() > 30));
     assert_eq!(subscriber, plain);

@@ -58,8 +58,12 @@ fn a_future_lives_from_its_first_poll_until_it_is_ready_or_dropped() {
         assert!(poll(&mut finished).is_ready());
         drop((finished, cancelled, never_polled));
         let lines = spy::take_all().into_iter().map(|seen| seen.line);
-        let lives: Vec<_> = lines.filter(|line| line.starts_with('#') && line.ends_with("task")).collect();
-        assert_eq!(lives, ["# future task", "# future task", "# Finished task", "# Cancelled task"]);
+        let lives: Vec<_> =
+            lines.filter(|line| line.starts_with('#') && line.ends_with("task")).collect();
+        assert_eq!(
+            lives,
+            ["# future task", "# future task", "# Finished task", "# Cancelled task"]
+        );
     });
 }
 

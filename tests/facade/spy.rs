@@ -92,7 +92,9 @@ fn with_options(mut text: String, site: &Site, color: Option<Color>) -> String {
 fn opening(word: &str, span: &Span<'_>) -> String {
     let line = with_options(format!("{word} {}", span.name()), span.site, span.color);
     match span.parent {
-        Parent::Zone(Token(name, _)) => format!("{line} under {}", NAMES.lock().unwrap()[name as usize]),
+        Parent::Zone(Token(name, _)) => {
+            format!("{line} under {}", NAMES.lock().unwrap()[name as usize])
+        }
         Parent::Nothing => format!("{line} under nothing"),
         _ => line,
     }
@@ -126,13 +128,26 @@ impl Profiler for Spy {
         self.thread_begin(thread, Some(name));
     }
 
-    fn zone_begin(&self, thread: &mut Thread<Self>, site: &Self::Site, span: &Span, _: &Now) -> Self::Zone {
+    fn zone_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &Self::Site,
+        span: &Span,
+        _: &Now,
+    ) -> Self::Zone {
         assert_eq!(site.id, span.site.id);
         self.note(thread.id, Some(site), opening("begin", span));
         site.name
     }
 
-    fn zone_end(&self, thread: &mut Thread<Self>, site: &Self::Site, zone: &str, end: End, _: &Now) {
+    fn zone_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &Self::Site,
+        zone: &str,
+        end: End,
+        _: &Now,
+    ) {
         assert_eq!([zone, end.site.name], [site.name; 2]);
         self.note(thread.id, Some(site), format!("end {zone}"));
         if end.outcome != Outcome::Finished {
@@ -140,15 +155,31 @@ impl Profiler for Spy {
         }
     }
 
-    fn zone_outlived(&self, thread: &mut Thread<Self>, _: &Self::Site, zone: &str, _: End, _: &Now) {
+    fn zone_outlived(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &Self::Site,
+        zone: &str,
+        _: End,
+        _: &Now,
+    ) {
         self.note(thread.id, None, format!("# outlived {zone}"));
     }
 
-    fn zone_note(&self, thread: &mut Thread<Self>, _: &Self::Site, _: &mut Self::Zone, note: Note, _: &Now) {
+    fn zone_note(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &Self::Site,
+        _: &mut Self::Zone,
+        note: Note,
+        _: &Now,
+    ) {
         let line = match note {
             Note::Text(text) => format!("text {text}"),
             Note::Value(value) => format!("value {value}"),
-            Note::Amount(site, value) => with_options(format!("{} = {value}", site.name), site, None),
+            Note::Amount(site, value) => {
+                with_options(format!("{} = {value}", site.name), site, None)
+            }
             _ => panic!("unknown note {note:?}"),
         };
         self.note(thread.id, None, line);
@@ -160,22 +191,49 @@ impl Profiler for Spy {
         Token(names.len() as u64 - 1, 0)
     }
 
-    fn range_begin(&self, thread: &mut Thread<Self>, site: &Self::Site, id: RangeId, span: &Span, _: &Now) -> Token {
+    fn range_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &Self::Site,
+        id: RangeId,
+        span: &Span,
+        _: &Now,
+    ) -> Token {
         self.note(thread.id, Some(site), opening("start", span));
         Token(id.0, !id.0)
     }
 
-    fn range_end(&self, thread: &mut Thread<Self>, site: &Self::Site, token: Token, _: End, _: &Now) {
+    fn range_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &Self::Site,
+        token: Token,
+        _: End,
+        _: &Now,
+    ) {
         assert_eq!(token.0, !token.1);
         self.note(thread.id, Some(site), format!("stop {}", site.name));
     }
 
-    fn future_begin(&self, thread: &mut Thread<Self>, site: &Self::Site, span: &Span, _: &Now) -> Token {
+    fn future_begin(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &Self::Site,
+        span: &Span,
+        _: &Now,
+    ) -> Token {
         self.note(thread.id, None, opening("# future", span));
         Token(site.id.into(), 7)
     }
 
-    fn future_end(&self, thread: &mut Thread<Self>, site: &Self::Site, token: Token, end: End, _: &Now) {
+    fn future_end(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &Self::Site,
+        token: Token,
+        end: End,
+        _: &Now,
+    ) {
         assert_eq!(token, Token(site.id.into(), 7));
         self.note(thread.id, None, format!("# {:?} {}", end.outcome, site.name));
     }

@@ -120,7 +120,9 @@ fn a_threads_first_event_may_come_from_a_pthread_destructor() {
     static KEY: AtomicU32 = AtomicU32::new(0);
     fn set_rounds(rounds: usize) {
         // SAFETY: the key has been created, and its value is never read through.
-        unsafe { libc::pthread_setspecific(KEY.load(Relaxed), std::ptr::without_provenance(rounds)) };
+        unsafe {
+            libc::pthread_setspecific(KEY.load(Relaxed), std::ptr::without_provenance(rounds))
+        };
     }
     extern "C" fn destructor(rounds: *mut libc::c_void) {
         if rounds.addr() > 1 { set_rounds(rounds.addr() - 1) } else { every_kind_of_event() }
@@ -131,7 +133,10 @@ fn a_threads_first_event_may_come_from_a_pthread_destructor() {
         for rounds in 1..=3 {
             let worker = thread::Builder::new().name("worker".into());
             worker.spawn(move || set_rounds(rounds)).unwrap().join().unwrap();
-            assert_eq!(spy::all_lines(), format!("# name Some(\"worker\"); {EVERY_KIND}; # thread end"));
+            assert_eq!(
+                spy::all_lines(),
+                format!("# name Some(\"worker\"); {EVERY_KIND}; # thread end")
+            );
         }
     };
     assert_eq!(spied(body).run().succeeded().stderr, "");
@@ -159,7 +164,10 @@ fn a_thread_has_its_whole_rust_name_or_the_one_that_a_c_library_gave_it() {
 fn no_event_changes_errno_whatever_the_backend_does() {
     fn fail(number: i32) {
         // SAFETY: neither call has an effect, since both are refused.
-        assert_eq!(unsafe { if number == libc::EBADF { libc::close(-1) } else { libc::kill(0, -1) } }, -1);
+        assert_eq!(
+            unsafe { if number == libc::EBADF { libc::close(-1) } else { libc::kill(0, -1) } },
+            -1
+        );
     }
     let body = || {
         set_profiler(&Spy(|| fail(libc::EINVAL))).unwrap();
@@ -194,7 +202,8 @@ fn an_event_in_a_signal_handler_is_recorded_between_two_others_and_skipped_insid
         unsafe { libc::raise(libc::SIGUSR1) };
     }
     let body = || {
-        set_profiler(&Spy(|| INTERRUPTS_BACKEND.load(Relaxed).then(raise).unwrap_or_default())).unwrap();
+        set_profiler(&Spy(|| INTERRUPTS_BACKEND.load(Relaxed).then(raise).unwrap_or_default()))
+            .unwrap();
         // SAFETY: the handler runs only where this test raises the signal.
         unsafe { libc::signal(libc::SIGUSR1, handler as extern "C" fn(i32) as usize) };
         let long = "x".repeat(300);
@@ -271,5 +280,8 @@ fn a_profiler_that_panics_is_dropped_and_the_program_goes_on() {
         saw("begin zone");
     };
     let run = alone(body).env("RUST_BACKTRACE", "0").run().succeeded();
-    assert_eq!(spy::warnings(&run), ["the profiler facade::spy::Spy panicked, and gets no more events"]);
+    assert_eq!(
+        spy::warnings(&run),
+        ["the profiler facade::spy::Spy panicked, and gets no more events"]
+    );
 }

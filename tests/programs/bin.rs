@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used, reason = "test code")]
 
 mod calls;
+#[cfg(unix)]
 mod endings;
 mod hot;
 mod lifecycle;
@@ -18,6 +19,7 @@ fn main() {
     let all = [
         calls::PROGRAMS,
         lifecycle::PROGRAMS,
+        #[cfg(unix)]
         endings::PROGRAMS,
         hot::PROGRAMS,
         random::PROGRAMS,

@@ -115,9 +115,14 @@ impl Running {
 
     #[track_caller]
     pub fn wait_for_output(&self, text: &str) {
+        self.wait_until(|| self.output().contains(text));
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, is_there: impl Fn() -> bool) {
         let start = Instant::now();
-        while !self.output().contains(text) {
-            assert!(start.elapsed() < HANG, "never printed {text:?}:\n{}", self.output());
+        while !is_there() {
+            assert!(start.elapsed() < HANG, "the program never got there:\n{}", self.output());
             std::thread::sleep(Duration::from_millis(5));
         }
     }
