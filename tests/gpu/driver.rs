@@ -1,5 +1,5 @@
-//! A stand-in for libcuda, which the tests build. It has one context, in which a stream's time
-//! advances only by the kernels that it is given.
+//! A stand-in for libcuda, which the tests build. A stream's time advances only by the kernels
+//! that it is given. It refuses to make the green context current, and events on the legacy stream.
 #![allow(non_snake_case)]
 
 use std::ffi::c_char;
@@ -7,6 +7,9 @@ use std::sync::{LazyLock, Mutex};
 use std::time::Instant;
 
 const CONTEXT: usize = 0x1000;
+const GREEN_CONTEXT: usize = 0x2000;
+const IN_GREEN_CONTEXT: usize = 20;
+const LEGACY_STREAM: usize = 1;
 const PROFILERS_STREAM: usize = 63;
 const INVALID_HANDLE: i32 = 400;
 const NOT_READY: i32 = 600;
@@ -43,7 +46,7 @@ macro_rules! exports {
 // It has only the older `cuEventElapsedTime`, like a driver before CUDA 12.8.
 exports! {
     cuGetErrorName(_: i32, name: &mut *const c_char) => answer(name, c"BAD_HANDLE".as_ptr());
-    cuCtxPushCurrent_v2(_: usize) => 0;
+    cuCtxPushCurrent_v2(context: usize) => if context == CONTEXT { 0 } else { INVALID_HANDLE };
     cuCtxPopCurrent_v2(context: &mut usize) => answer(context, CONTEXT);
     cuCtxGetId(_: usize, id: &mut u64) => answer(id, 1);
     cuCtxGetDevice(device: &mut i32) => answer(device, 0);
@@ -53,7 +56,13 @@ exports! {
     cuThreadExchangeStreamCaptureMode(_: &mut i32) => 0;
     cuStreamCreate(stream: &mut usize, _: u32) => answer(stream, PROFILERS_STREAM);
     cuStreamGetId(stream: usize, id: &mut u64) => answer(id, stream as u64);
-    cuStreamGetCtx(_: usize, context: &mut usize) => answer(context, CONTEXT);
+    cuStreamGetCtx(stream: usize, context: &mut usize) => {
+        answer(context, if stream == IN_GREEN_CONTEXT { GREEN_CONTEXT } else { CONTEXT })
+    };
+    cuStreamGetCtx_v2(stream: usize, primary: &mut usize, green: &mut usize) => {
+        *green = if stream == IN_GREEN_CONTEXT { GREEN_CONTEXT } else { 0 };
+        answer(primary, CONTEXT)
+    };
     cuStreamIsCapturing(stream: usize, status: &mut i32) => {
         if stream < PROFILERS_STREAM { answer(status, 0) } else { INVALID_HANDLE }
     };
@@ -63,6 +72,9 @@ exports! {
         answer(event, events.len() - 1)
     };
     cuEventRecord(event: usize, stream: usize) => {
+        if stream <= LEGACY_STREAM {
+            return INVALID_HANDLE;
+        }
         answer(&mut EVENTS.lock().unwrap()[event], launch(stream, 0))
     };
     cuEventQuery(event: usize) => if EVENTS.lock().unwrap()[event] <= now() { 0 } else { NOT_READY };

@@ -14,6 +14,8 @@ use testkit::{Finished, Program, isolated, or_skip, tool};
 
 const COMPUTE: usize = 10;
 const COPY: usize = 11;
+/// The stand-in knows no such stream.
+const UNKNOWN: usize = 1000;
 const MS: u64 = 1_000_000;
 
 fn with_stand_in(program: Program) -> Program {
@@ -29,6 +31,11 @@ fn with_stand_in(program: Program) -> Program {
     program.env("LD_LIBRARY_PATH", &*FOLDER)
 }
 
+fn stream(handle: usize) -> Stream<'static> {
+    // SAFETY: the stand-in takes a handle as a number, and checks it.
+    unsafe { Stream::from_raw(std::ptr::without_provenance::<()>(handle)) }
+}
+
 fn launch(stream: usize, ns: u64) {
     // SAFETY: the stand-in exports this function with this signature.
     unsafe {
@@ -42,15 +49,15 @@ fn launch(stream: usize, ns: u64) {
 /// Queues 120 ms of work, and does not wait for it.
 fn two_streams() {
     gpu::name_device(0, "card");
-    gpu::name_stream(COMPUTE, "compute");
+    gpu::name_stream(stream(COMPUTE), "compute");
     for step in 0..10 {
-        profile_gpu_scope!(COMPUTE, "step {step}");
+        profile_gpu_scope!(stream(COMPUTE), "step {step}");
         launch(COMPUTE, 2 * MS);
-        profile_gpu_scope!(COMPUTE, "kernel");
+        profile_gpu_scope!(stream(COMPUTE), "kernel");
         launch(COMPUTE, 10 * MS);
     }
     let upload = || {
-        profile_gpu_scope!(COPY, "upload");
+        profile_gpu_scope!(stream(COPY), "upload");
         launch(COPY, 5 * MS);
     };
     (0..3).for_each(|_| std::thread::spawn(upload).join().unwrap());
@@ -96,9 +103,9 @@ fn with_no_driver_zones_are_host_zones_and_that_is_said_once() {
 #[test]
 fn an_idle_zone_evaluates_nothing_and_leaves_the_driver_alone() {
     let program = isolated(|| {
-        let stream = || -> Stream { panic!("evaluated") };
-        gpu::name_stream(COMPUTE, "compute");
-        profile_gpu_scope!(stream(), "kernel");
+        let evaluated = || -> Stream<'static> { panic!("evaluated") };
+        gpu::name_stream(stream(COMPUTE), "compute");
+        profile_gpu_scope!(evaluated(), "kernel");
     });
     assert_eq!(program.run().succeeded().stderr, "");
 }
@@ -107,8 +114,8 @@ fn an_idle_zone_evaluates_nothing_and_leaves_the_driver_alone() {
 fn a_cuda_error_is_named_once_and_other_streams_go_on() {
     let (run, report) = recorded(with_stand_in(isolated(|| {
         for _ in 0..5 {
-            profile_gpu_scope!(COMPUTE, "timed");
-            profile_gpu_scope!(1000_usize, "refused");
+            profile_gpu_scope!(stream(COMPUTE), "timed");
+            profile_gpu_scope!(stream(UNKNOWN), "refused");
         }
     })));
     assert_eq!(run.stderr.matches("CUDA error 400 (BAD_HANDLE)").count(), 1, "{run:?}");
@@ -127,6 +134,58 @@ fn exit_delivers_each_stream_to_the_report() {
         assert!(row["total_ns"].as_u64().unwrap().abs_diff(ms * MS) < MS / 4, "{row}");
     }
     assert!(run.stderr.contains("card: compute"), "{run:?}");
+}
+
+#[test]
+fn the_default_streams_are_timed_with_no_event_on_the_legacy_one() {
+    const PER_THREAD: usize = 2;
+    let (run, report) = recorded(with_stand_in(isolated(|| {
+        for (stream, name) in [(Stream::DEFAULT, "null"), (Stream::PER_THREAD, "own")] {
+            profile_gpu_scope!(stream, name);
+            launch(PER_THREAD, 4 * MS);
+        }
+    })));
+    assert!(!run.stderr.contains("host time"), "{run:?}");
+    for (index, name) in ["GPU 0: default stream", "GPU 0: per-thread stream"].iter().enumerate() {
+        let tree = &report["gpu"][index];
+        assert_eq!(tree["name"], *name);
+        assert!(tree["zones"][0]["total_ns"].as_u64().unwrap().abs_diff(4 * MS) < MS / 4, "{tree}");
+    }
+}
+
+#[test]
+fn a_green_context_is_never_made_current() {
+    const IN_GREEN_CONTEXT: usize = 20;
+    let (_, report) = recorded(with_stand_in(isolated(|| {
+        profile_gpu_scope!(stream(IN_GREEN_CONTEXT), "green");
+    })));
+    assert_eq!(rows(&report["gpu"][0]), [r#"0 "green" 1"#]);
+}
+
+#[test]
+fn a_zone_keeps_its_gpu_time_when_the_host_zone_around_it_ends_first() {
+    let (_, report) = recorded(with_stand_in(isolated(|| {
+        let outer = anyprof::profile_zone!("outer");
+        profile_gpu_scope!(stream(COMPUTE), "kernel");
+        outer.end();
+        launch(COMPUTE, 4 * MS);
+    })));
+    let row = &report["gpu"][0]["zones"][0];
+    assert!(row["total_ns"].as_u64().unwrap().abs_diff(4 * MS) < MS / 4, "{row}");
+}
+
+#[test]
+fn exit_inside_a_zone_delivers_the_others_and_shows_that_one_as_open() {
+    let (_, report) = recorded(with_stand_in(isolated(|| {
+        profile_gpu_scope!(stream(COMPUTE), "open");
+        for _ in 0..3 {
+            profile_gpu_scope!(stream(COMPUTE), "kernel");
+            launch(COMPUTE, MS);
+        }
+        std::process::exit(0);
+    })));
+    let [open, kernel] = &report["gpu"][0]["zones"].as_array().unwrap()[..] else { panic!() };
+    assert_eq!([&open["unfinished"], &kernel["calls"], &kernel["unfinished"]], [1, 3, 0]);
 }
 
 #[test]

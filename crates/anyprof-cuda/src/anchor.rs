@@ -4,7 +4,9 @@
 //! known, is renewed often enough to keep that precise. An anchor completes after it is queued and
 //! before the CPU sees it. Within those bounds, the previous anchor's prediction is trusted.
 
-use crate::Driver;
+use anyprof_core::Stream;
+
+use crate::driver::Driver;
 
 const RENEW_NS: u64 = 100_000_000;
 /// Added to a prediction, one part in this many, so that it follows a GPU clock that runs slow.
@@ -23,7 +25,7 @@ pub(crate) struct Moment {
 }
 
 pub(crate) struct Anchor<D: Driver> {
-    stream: usize,
+    stream: Stream<'static>,
     event: D::Event,
     moment: Option<Moment>,
     next: D::Event,

@@ -1,22 +1,21 @@
 //! Takes the complete events off the tracks, and delivers them with times on the CPU's clock.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use anyprof_core::{GpuEvent, GpuTrack};
-use anyprof_host::{grown_to, lock, warn_once};
+use anyprof_host::{grown_to, lock_within, warn_once};
 
 use crate::anchor::{Anchor, Moment};
+use crate::driver::{Driver, warn_host_only};
 use crate::track::{Begin, Pending, Track};
-use crate::{Driver, warn_host_only};
 
 /// Inside a zone, time is stretched by at most one part in this many to follow a new anchor.
 const MOST_STRETCH: i64 = 1000;
 
-struct Context<D: Driver> {
-    handle: D::Context,
-    device: u32,
-    anchor: Anchor<D>,
-}
+/// A thread holds its track's lock while it records, which blocks when the driver's queue is full.
+/// The track is then left for the next collection.
+const TRACK_PATIENCE: Duration = Duration::from_millis(1);
 
 /// How far one track has been delivered.
 struct Progress<D: Driver, T> {
@@ -37,7 +36,7 @@ impl<D: Driver, T> Default for Progress<D, T> {
 }
 
 pub(crate) struct Collector<D: Driver, T> {
-    contexts: Vec<Context<D>>,
+    pub anchors: Vec<(D::Context, Anchor<D>)>,
     /// By track.
     progress: Vec<Progress<D, T>>,
     /// Set at exit, after which the driver may be gone.
@@ -46,20 +45,7 @@ pub(crate) struct Collector<D: Driver, T> {
 
 impl<D: Driver, T: Copy> Collector<D, T> {
     pub fn new() -> Self {
-        Self { contexts: Vec::new(), progress: Vec::new(), is_closed: false }
-    }
-
-    /// Prepares for the events of a context, and returns its device's ordinal.
-    ///
-    /// The first anchor is taken here, before the zone's own work can delay it.
-    pub fn adopt(&mut self, driver: &D, handle: D::Context) -> Result<u32, D::Error> {
-        if let Some(known) = self.contexts.iter().find(|known| known.handle == handle) {
-            return Ok(known.device);
-        }
-        let device = driver.retain(handle)?;
-        let anchor = driver.beside_captures(|| Anchor::new(driver, handle))?;
-        self.contexts.push(Context { handle, device, anchor });
-        Ok(device)
+        Self { anchors: Vec::new(), progress: Vec::new(), is_closed: false }
     }
 
     /// Delivers the track's complete events, and returns how many are left.
@@ -69,14 +55,17 @@ impl<D: Driver, T: Copy> Collector<D, T> {
         track: &Track<D, T>,
         deliver: &mut impl FnMut(T, &GpuEvent<'_>),
     ) -> usize {
-        let context = self.contexts.iter_mut().find(|known| known.handle == track.context);
-        let Some(Context { anchor, .. }) = context else { return 0 };
+        let anchor = self.anchors.iter_mut().find(|(context, _)| *context == track.context);
+        let Some((_, anchor)) = anchor else { return track.in_flight() };
         let progress = grown_to(&mut self.progress, track.id as usize);
-        progress.waiting.append(&mut lock(&track.queue).pending);
+        if let Some(mut queue) = lock_within(&track.queue, TRACK_PATIENCE) {
+            progress.waiting.append(&mut queue.pending);
+        }
+        let before = progress.waiting.len();
         let outcome = progress.read_complete(driver, anchor, track.context);
         progress.deliver_read(GpuTrack::new(track.id, &track.name), deliver);
+        track.count_delivered(before - progress.waiting.len());
 
-        let mut queue = lock(&track.queue);
         let is_destroyed = !progress.waiting.is_empty() && !driver.exists(track.context);
         if is_destroyed {
             warn_once!(
@@ -87,12 +76,11 @@ impl<D: Driver, T: Copy> Collector<D, T> {
         }
         if is_destroyed || outcome.is_err() {
             *progress = Progress::default();
-            (queue.pending, queue.spare) = Default::default();
-            queue.has_failed = true;
+            track.fail();
+        } else if let Some(mut queue) = lock_within(&track.queue, TRACK_PATIENCE) {
+            queue.spare.append(&mut progress.spent);
         }
-        queue.spare.append(&mut progress.spent);
-        queue.in_flight = queue.pending.len() + progress.waiting.len();
-        queue.in_flight
+        track.in_flight()
     }
 }
 

@@ -1,64 +1,22 @@
 //! GPU zones. Programs get them through anyprof's feature `cuda`. This crate has no stable API.
 //!
-//! Each end of a zone records a pooled event on its stream. A collector later asks which events are
-//! complete, and places them on the CPU's clock.
+//! Each end of a zone records a pooled event on its stream, and queues it on a *track*: the zones
+//! of one thread on one stream. A collector later asks which events are complete, and places them
+//! on the CPU's clock. It uses only events and a stream of its own, never the program's streams.
 
 mod anchor;
 mod collector;
+mod cuda;
 mod driver;
 mod names;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod timeline;
 mod track;
 
-use std::fmt::{Debug, Display};
-
-pub use driver::Cuda;
+pub use cuda::Cuda;
+pub use driver::warn_host_only;
 pub use names::Names;
-pub use timeline::{Timeline, Tracks};
-
-/// The calls that the timeline makes. Tests script them.
-pub trait Driver {
-    /// A context, whose events can be compared with each other.
-    type Context: Copy + Eq + Debug;
-    /// An event.
-    type Event: Copy;
-    /// A failed call.
-    type Error: Display;
-
-    /// Whether work on `stream` goes into a graph instead of running.
-    fn is_capturing(&self, stream: usize) -> Result<bool, Self::Error>;
-    /// An id that, unlike the handle, no later stream gets. Asking would invalidate a capture.
-    fn stream_id(&self, stream: usize) -> Result<u64, Self::Error>;
-    /// The context that `stream` belongs to.
-    fn context(&self, stream: usize) -> Result<Self::Context, Self::Error>;
-    /// False once the program has destroyed or reset `context`, and with it our events.
-    fn exists(&self, context: Self::Context) -> bool;
-    /// Keeps a shared context alive after the program lets go of it. Returns its device's ordinal.
-    fn retain(&self, context: Self::Context) -> Result<u32, Self::Error>;
-    /// A stream of the profiler's own, which waits for no other.
-    fn create_stream(&self, context: Self::Context) -> Result<usize, Self::Error>;
-    /// A new event.
-    fn create_event(&self, context: Self::Context) -> Result<Self::Event, Self::Error>;
-    /// Queues `event` on `stream`.
-    fn record(&self, event: Self::Event, stream: usize) -> Result<(), Self::Error>;
-    /// Whether the GPU has reached `event`.
-    fn is_complete(&self, event: Self::Event) -> Result<bool, Self::Error>;
-    /// Nanoseconds from one complete event to another.
-    fn elapsed_ns(&self, from: Self::Event, to: Self::Event) -> Result<i64, Self::Error>;
-    /// The CPU's clock, in Unix nanoseconds.
-    fn now(&self) -> u64;
-    /// Runs `calls` so that they cannot invalidate a graph capture that is under way.
-    fn beside_captures<R>(&self, calls: impl FnOnce() -> R) -> R;
-}
-
-/// Null, and the handles that stand for the legacy and the per-thread default stream.
-fn is_default(stream: usize) -> bool {
-    stream <= 2
-}
-
-/// Says, the first time, why a zone has no GPU time.
-pub fn warn_host_only(cause: &dyn Display) {
-    anyprof_host::warn_once!("GPU zones fall back to host time: {cause}");
-}
+pub use stream::StreamRef;
+pub use timeline::{ThreadTracks, TimedZone, Timeline};

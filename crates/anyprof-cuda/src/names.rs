@@ -4,11 +4,13 @@ use std::sync::Mutex;
 use anyprof_core::Stream;
 use anyprof_host::lock;
 
+use crate::stream::Handle;
+
 /// The names that the program has given to streams and devices.
 #[derive(Debug, Default)]
 pub struct Names {
     /// By handle: the id of the stream that had it then, if known, and the name.
-    streams: Mutex<BTreeMap<usize, (Option<u64>, String)>>,
+    streams: Mutex<BTreeMap<Handle, (Option<u64>, String)>>,
     devices: Mutex<BTreeMap<u32, String>>,
 }
 
@@ -20,7 +22,7 @@ impl Names {
 
     /// Names a stream. With its `id`, the name does not pass to a later stream at the same address.
     pub fn name_stream(&self, stream: Stream<'_>, id: Option<u64>, name: String) {
-        lock(&self.streams).insert(stream.as_raw().addr(), (id, name));
+        lock(&self.streams).insert(Handle::of(stream), (id, name));
     }
 
     /// Names a device.
@@ -29,14 +31,15 @@ impl Names {
     }
 
     /// `number` tells unnamed streams apart.
-    pub(crate) fn track(&self, device: u32, stream: usize, id: u64, number: usize) -> String {
+    pub(crate) fn track(&self, device: u32, stream: Handle, id: u64, number: usize) -> String {
         let device =
             lock(&self.devices).get(&device).cloned().unwrap_or_else(|| format!("GPU {device}"));
         match lock(&self.streams).get(&stream) {
             Some((named, name)) if named.is_none_or(|named| named == id) => {
                 format!("{device}: {name}")
             }
-            _ if crate::is_default(stream) => format!("{device}: default stream"),
+            _ if stream == Handle::Default => format!("{device}: default stream"),
+            _ if stream == Handle::PerThread => format!("{device}: per-thread stream"),
             _ => format!("{device}: stream {number}"),
         }
     }

@@ -1,33 +1,76 @@
 //! Gives each thread a track for each of its streams, and has the collector visit them all.
 
+use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use anyprof_core::{GpuEvent, Span, Stream};
-use anyprof_host::{lock, wait_until, warn_once};
+use anyprof_core::{GpuEvent, Span};
+use anyprof_host::{PATIENCE, lock, lock_within, wait_until, warn_once};
 
+use crate::anchor::Anchor;
 use crate::collector::Collector;
+use crate::driver::{Driver, warn_host_only};
+use crate::names::Names;
+use crate::stream::{Handle, StreamRef};
 use crate::track::Track;
-use crate::{Driver, Names, is_default, warn_host_only};
 
 /// Zones that would need more tracks are timed on the host only.
 pub(crate) const MOST_TRACKS: usize = 4096;
-/// How long exit waits without a single event completing.
-const PATIENCE: Duration = Duration::from_secs(2);
 
-/// `None` stands for a zone that is timed on the host only.
-type MaybeTrack<D, T> = Option<Arc<Track<D, T>>>;
-
-/// One thread's tracks and open zones. `T` is a tag that comes back with each zone's events.
-pub struct Tracks<D: Driver, T> {
-    /// With each, its stream's id.
-    own: Vec<(u64, Arc<Track<D, T>>)>,
-    open: Vec<(MaybeTrack<D, T>, T)>,
+/// A track that one thread has taken, for the stream with this id. Dropping it sets the track free.
+struct Lease<D: Driver, T> {
+    stream_id: u64,
+    track: Arc<Track<D, T>>,
 }
 
-impl<D: Driver, T> Default for Tracks<D, T> {
+impl<D: Driver, T> Drop for Lease<D, T> {
+    fn drop(&mut self) {
+        self.track.is_taken.store(false, Relaxed);
+    }
+}
+
+/// One thread's tracks. `T` is a tag that comes back with each zone's events.
+pub struct ThreadTracks<D: Driver, T>(Vec<Lease<D, T>>);
+
+impl<D: Driver, T> Default for ThreadTracks<D, T> {
     fn default() -> Self {
-        Self { own: Vec::new(), open: Vec::new() }
+        Self(Vec::new())
+    }
+}
+
+/// An open zone that the GPU times.
+///
+/// Nothing else holds the stream. So if this is forgotten, the stream is never touched again, and
+/// the zone ends with the one around it.
+pub struct TimedZone<'a, D: Driver, T> {
+    stream: StreamRef<'a>,
+    track: Arc<Track<D, T>>,
+    number: u64,
+    /// On another thread, a default stream's handle would mean another stream.
+    not_send: PhantomData<*const ()>,
+}
+
+/// What threads add to at their first zone on a stream. No backend runs while it is locked.
+struct Registry<D: Driver, T> {
+    tracks: Vec<Arc<Track<D, T>>>,
+    /// Each known context, with its device's ordinal.
+    devices: Vec<(D::Context, u32)>,
+    /// For the collector to take.
+    new_anchors: Vec<(D::Context, Anchor<D>)>,
+}
+
+impl<D: Driver, T> Registry<D, T> {
+    /// The ordinal of the context's device. A new context gets its first anchor here, before the
+    /// zone's own work can delay it.
+    fn device_of(&mut self, driver: &D, context: D::Context) -> Result<u32, D::Error> {
+        if let Some(&(_, device)) = self.devices.iter().find(|(known, _)| *known == context) {
+            return Ok(device);
+        }
+        let device = driver.retain(context)?;
+        self.new_anchors.push((context, driver.beside_captures(|| Anchor::new(driver, context))?));
+        self.devices.push((context, device));
+        Ok(device)
     }
 }
 
@@ -35,131 +78,132 @@ impl<D: Driver, T> Default for Tracks<D, T> {
 pub struct Timeline<D: Driver, T> {
     pub(crate) driver: D,
     names: &'static Names,
-    tracks: Mutex<Vec<Arc<Track<D, T>>>>,
-    /// Locked before `tracks`.
+    registry: Mutex<Registry<D, T>>,
+    /// Locked before `registry`.
     collector: Mutex<Collector<D, T>>,
 }
 
 impl<D: Driver, T: Copy> Timeline<D, T> {
     /// A timeline with no zones.
     pub fn new(driver: D, names: &'static Names) -> Self {
-        Self { driver, names, tracks: Mutex::default(), collector: Mutex::new(Collector::new()) }
+        let (tracks, devices, new_anchors) = Default::default();
+        let registry = Mutex::new(Registry { tracks, devices, new_anchors });
+        Self { driver, names, registry, collector: Mutex::new(Collector::new()) }
     }
 
     /// The id for [`Names::name_stream`], if there is one and it is safe to ask for.
-    pub fn stream_id(&self, stream: Stream<'_>) -> Option<u64> {
-        let stream = stream.as_raw().expose_provenance();
-        let can_ask = !is_default(stream) && !self.driver.is_capturing(stream).ok()?;
+    pub fn stream_id(&self, stream: StreamRef<'_>) -> Option<u64> {
+        let stream = stream.stream();
+        let can_ask = matches!(Handle::of(stream), Handle::Created(_))
+            && !self.driver.is_capturing(stream).ok()?;
         can_ask.then(|| self.driver.stream_id(stream).ok())?
     }
 
-    /// Starts a zone on `stream`, and tells whether the GPU times it. Either way, the call must be
-    /// matched by one of [`end`](Self::end).
-    pub fn begin(
+    /// Starts a zone on `stream`. `None` if the GPU cannot time it.
+    pub fn begin<'a>(
         &self,
-        thread: &mut Tracks<D, T>,
-        stream: Stream<'_>,
+        thread: &mut ThreadTracks<D, T>,
+        stream: StreamRef<'a>,
         span: &Span<'_>,
         tag: T,
-    ) -> bool {
-        let stream = stream.as_raw().expose_provenance();
-        let mut begin = || -> Result<_, D::Error> {
+    ) -> Option<TimedZone<'a, D, T>> {
+        let begin = || {
             // An event recorded now would become a node of the program's graph.
-            if self.driver.is_capturing(stream)? {
+            if self.driver.is_capturing(stream.for_events())? {
                 return Ok(None);
             }
             let Some(track) = self.own_track(thread, stream)? else { return Ok(None) };
-            Ok(track.begin(&self.driver, span, tag)?.then_some(track))
+            let number = track.begin(&self.driver, stream.for_events(), span, tag)?;
+            Ok(number.map(|number| TimedZone { stream, track, number, not_send: PhantomData }))
         };
-        let track = begin().inspect_err(|error| warn_host_only(error)).unwrap_or(None);
-        let is_timed = track.is_some();
-        thread.open.push((track, tag));
-        is_timed
+        self.driver.in_context_of(stream, begin).inspect_err(|error| warn_host_only(error)).ok()?
     }
 
-    /// Ends the thread's innermost GPU zone.
-    pub fn end(&self, thread: &mut Tracks<D, T>) {
-        if let Some((Some(track), tag)) = thread.open.pop() {
-            track.end(&self.driver, tag);
-        }
+    /// Ends `zone`, and any that are still open inside it on its track.
+    pub fn end(&self, zone: TimedZone<'_, D, T>) {
+        zone.track.end(&self.driver, zone.stream, zone.number);
     }
 
     fn own_track(
         &self,
-        thread: &mut Tracks<D, T>,
-        stream: usize,
-    ) -> Result<MaybeTrack<D, T>, D::Error> {
+        ThreadTracks(leases): &mut ThreadTracks<D, T>,
+        stream: StreamRef<'_>,
+    ) -> Result<Option<Arc<Track<D, T>>>, D::Error> {
         // Asked each time: handles are reused, and the default stream follows the current context.
-        let id = self.driver.stream_id(stream)?;
-        if let Some((_, track)) = thread.own.iter().find(|(known, _)| *known == id) {
-            return Ok(Some(Arc::clone(track)));
+        let stream_id = self.driver.stream_id(stream.for_events())?;
+        let handle = Handle::of(stream.stream());
+        let is_it =
+            |lease: &&Lease<D, T>| (lease.stream_id, lease.track.handle) == (stream_id, handle);
+        if let Some(lease) = leases.iter().find(is_it) {
+            return Ok(Some(Arc::clone(&lease.track)));
         }
-        let context = self.driver.context(stream)?;
-        thread.own.retain(|(_, track)| (track.stream, track.context) != (stream, context));
-        let track = self.free_track(context, stream, id)?;
-        thread.own.extend(track.clone().map(|track| (id, track)));
+        let context = self.driver.context(stream.for_events())?;
+        leases.retain(|lease| (lease.track.handle, lease.track.context) != (handle, context));
+        let track = self.take_track(context, handle, stream_id)?;
+        leases.extend(track.clone().map(|track| Lease { stream_id, track }));
         Ok(track)
     }
 
     /// A track that an earlier thread or stream has left behind, or else a new one.
     #[cold]
-    fn free_track(
+    fn take_track(
         &self,
         context: D::Context,
-        stream: usize,
+        handle: Handle,
         stream_id: u64,
-    ) -> Result<MaybeTrack<D, T>, D::Error> {
-        // Held to the end, because a track that is being collected does not look free.
-        let mut collector = lock(&self.collector);
-        let device = collector.adopt(&self.driver, context)?;
-        let mut tracks = lock(&self.tracks);
+    ) -> Result<Option<Arc<Track<D, T>>>, D::Error> {
+        let mut registry = lock(&self.registry);
+        let device = registry.device_of(&self.driver, context)?;
+        let tracks = &mut registry.tracks;
         let has_handle =
-            |track: &Arc<Track<D, T>>| (track.stream, track.context) == (stream, context);
+            |track: &Arc<Track<D, T>>| (track.handle, track.context) == (handle, context);
         let number = tracks.iter().position(has_handle).unwrap_or(tracks.len()) + 1;
-        let name = self.names.track(device, stream, stream_id, number);
-        let mut free = tracks.iter().filter(|track| Arc::strong_count(track) == 1);
-        if let Some(track) =
-            free.find(|track| has_handle(track) && track.name == name && track.try_reuse(stream_id))
-        {
+        let name = self.names.track(device, handle, stream_id, number);
+        let mut alike = tracks.iter().filter(|track| has_handle(track) && track.name == name);
+        if let Some(track) = alike.find(|track| track.try_take(stream_id)) {
             return Ok(Some(Arc::clone(track)));
         }
         if tracks.len() == MOST_TRACKS {
             warn_host_only(&format_args!("there are {MOST_TRACKS} pairs of thread and stream"));
             return Ok(None);
         }
-        let track = Arc::new(Track::new(tracks.len() as u32, name, context, stream, stream_id));
-        tracks.push(Arc::clone(&track));
-        Ok(Some(track))
+        let track = Track::new(tracks.len() as u32, name, context, handle, stream_id);
+        Ok(Some(Arc::clone(tracks.push_mut(Arc::new(track)))))
     }
 
-    /// Delivers the events that are complete, without waiting for any. Returns how many are left.
-    pub fn collect(&self, mut deliver: impl FnMut(T, &GpuEvent<'_>)) -> usize {
-        let mut collector = lock(&self.collector);
-        let is_busy = |track: &&Arc<Track<D, T>>| lock(&track.queue).in_flight > 0;
-        let busy: Vec<_> = lock(&self.tracks).iter().filter(is_busy).cloned().collect();
+    /// Delivers the events that are complete, without waiting for any. Returns how many are left, or
+    /// `None` if another thread stood in the way.
+    pub fn collect(&self, mut deliver: impl FnMut(T, &GpuEvent<'_>)) -> Option<usize> {
+        let mut collector = lock_within(&self.collector, PATIENCE)?;
+        let busy: Vec<_> = {
+            let mut registry = lock_within(&self.registry, PATIENCE)?;
+            collector.anchors.append(&mut registry.new_anchors);
+            registry.tracks.iter().filter(|track| track.in_flight() > 0).cloned().collect()
+        };
         if busy.is_empty() || collector.is_closed {
-            return 0;
+            return Some(0);
         }
-        self.driver.beside_captures(|| {
+        Some(self.driver.beside_captures(|| {
             busy.iter().map(|track| collector.collect(&self.driver, track, &mut deliver)).sum()
-        })
+        }))
     }
 
-    /// Delivers all events, waiting for as long as the GPU keeps completing some. It is the last
-    /// collection.
-    pub fn finish(&self, mut deliver: impl FnMut(T, &GpuEvent<'_>)) {
-        let mut left = self.collect(&mut deliver);
-        while left > 0 {
-            let before = left;
-            let progresses = || {
-                left = self.collect(&mut deliver);
-                left < before
-            };
-            if !wait_until(PATIENCE, progresses) {
-                warn_once!("the GPU is still busy at exit, so its last zones are missing");
-                break;
+    /// The last collection. It waits for the remaining events while the GPU keeps completing some,
+    /// but no longer than `timeout` in all.
+    pub fn finish(&self, timeout: Duration, mut deliver: impl FnMut(T, &GpuEvent<'_>)) {
+        let (mut fewest, mut progressed_at) = (usize::MAX, Instant::now());
+        wait_until(timeout, || {
+            let Some(left) = self.collect(&mut deliver) else { return true };
+            if left < fewest {
+                (fewest, progressed_at) = (left, Instant::now());
             }
+            left == 0 || progressed_at.elapsed() > PATIENCE
+        });
+        if fewest > 0 {
+            warn_once!("the GPU is still busy at exit, so its last zones are missing");
         }
-        lock(&self.collector).is_closed = true;
+        if let Some(mut collector) = lock_within(&self.collector, PATIENCE / 20) {
+            collector.is_closed = true;
+        }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-use anyprof_core::{Color, Site, Span};
-use anyprof_host::lock;
+use anyprof_core::{Color, Site, Span, Stream};
+use anyprof_host::{lock, warn_once};
 
-use crate::{Driver, warn_host_only};
+use crate::driver::{Driver, warn_host_only};
+use crate::stream::{Handle, StreamRef};
 
 /// The events that may be in flight on one track. Zones past this are timed on the host only.
 pub(crate) const MOST_IN_FLIGHT: usize = 65_536;
@@ -26,87 +29,136 @@ impl Begin {
 }
 
 pub(crate) struct Pending<D: Driver, T> {
-    /// `None` for an end that could not be recorded, which takes the time of the event before it.
+    /// `None` for an end with no event of its own, which takes the time of the event before it.
     pub event: Option<D::Event>,
     pub begins: Option<Begin>,
     pub tag: T,
 }
 
 pub(crate) struct Queue<D: Driver, T> {
-    /// The stream that has the track's handle now.
-    pub stream_id: u64,
     pub pending: VecDeque<Pending<D, T>>,
-    /// Counts those that the collector has taken and not yet delivered, too.
-    pub in_flight: usize,
     pub spare: VecDeque<D::Event>,
-    pub has_failed: bool,
+    /// The stream that has the track's handle now.
+    stream_id: u64,
+    /// The number and the tag of each open zone, outermost first.
+    open: Vec<(u64, T)>,
+    zones_begun: u64,
 }
 
 pub(crate) struct Track<D: Driver, T> {
     pub id: u32,
     pub name: String,
     pub context: D::Context,
-    pub stream: usize,
+    pub handle: Handle,
     pub queue: Mutex<Queue<D, T>>,
+    /// Whether a thread has it.
+    pub is_taken: AtomicBool,
+    /// The events that are not yet delivered, wherever they wait.
+    in_flight: AtomicUsize,
+    has_failed: AtomicBool,
 }
 
 impl<D: Driver, T> Track<D, T> {
-    pub fn new(id: u32, name: String, context: D::Context, stream: usize, stream_id: u64) -> Self {
-        let (pending, spare) = Default::default();
-        let queue = Queue { stream_id, pending, in_flight: 0, spare, has_failed: false };
-        Self { id, name, context, stream, queue: Mutex::new(queue) }
+    /// A track that the calling thread has taken.
+    pub fn new(id: u32, name: String, context: D::Context, handle: Handle, stream_id: u64) -> Self {
+        let (pending, spare, open, in_flight, has_failed) = Default::default();
+        let queue = Mutex::new(Queue { pending, spare, stream_id, open, zones_begun: 0 });
+        Self { id, name, context, handle, queue, is_taken: true.into(), in_flight, has_failed }
     }
 
     /// Takes the track for a stream with its handle, unless an earlier one's events would mix in.
-    pub fn try_reuse(&self, stream_id: u64) -> bool {
-        let mut queue = lock(&self.queue);
-        if queue.in_flight == 0 {
-            queue.stream_id = stream_id;
+    pub fn try_take(&self, stream_id: u64) -> bool {
+        if self.is_taken.load(Relaxed) {
+            return false;
         }
-        queue.stream_id == stream_id
+        let mut queue = lock(&self.queue);
+        let fits = queue.open.is_empty() && (queue.stream_id == stream_id || self.in_flight() == 0);
+        if fits {
+            queue.stream_id = stream_id;
+            self.is_taken.store(true, Relaxed);
+        }
+        fits
     }
 
-    /// Queues a zone's start, and tells whether it did.
-    pub fn begin(&self, driver: &D, span: &Span<'_>, tag: T) -> Result<bool, D::Error> {
-        let mut queue = lock(&self.queue);
-        if queue.has_failed {
-            return Ok(false);
+    pub fn in_flight(&self) -> usize {
+        if self.has_failed.load(Relaxed) { 0 } else { self.in_flight.load(Relaxed) }
+    }
+
+    pub fn count_delivered(&self, events: usize) {
+        self.in_flight.fetch_sub(events, Relaxed);
+    }
+
+    /// After this, none of the track's events is touched again.
+    pub fn fail(&self) {
+        self.has_failed.store(true, Relaxed);
+    }
+
+    /// Queues a zone's start. If it did, returns the zone's number.
+    pub fn begin(
+        &self,
+        driver: &D,
+        stream: Stream<'_>,
+        span: &Span<'_>,
+        tag: T,
+    ) -> Result<Option<u64>, D::Error>
+    where
+        T: Copy,
+    {
+        if self.has_failed.load(Relaxed) {
+            return Ok(None);
         }
-        if queue.in_flight >= MOST_IN_FLIGHT {
+        if self.in_flight() >= MOST_IN_FLIGHT {
             warn_host_only(&format_args!("a stream has {MOST_IN_FLIGHT} events in flight"));
-            return Ok(false);
+            return Ok(None);
         }
         let formatted_name = span.formatted_name.map(Box::from);
         let begins = Some(Begin { site: span.site, formatted_name, color: span.color });
-        let event = Some(self.record(driver, &mut queue)?);
-        queue.push(Pending { event, begins, tag });
-        Ok(true)
+        let queue = &mut *lock(&self.queue);
+        let event = Some(self.record(driver, stream, queue)?);
+        self.push(queue, Pending { event, begins, tag });
+        queue.zones_begun += 1;
+        queue.open.push((queue.zones_begun, tag));
+        Ok(Some(queue.zones_begun))
     }
 
-    pub fn end(&self, driver: &D, tag: T) {
-        let mut queue = lock(&self.queue);
-        if queue.has_failed {
-            return;
+    /// Queues the end of the zone with this number, and of those that are still open inside it.
+    pub fn end(&self, driver: &D, stream: StreamRef<'_>, zone: u64) {
+        let queue = &mut *lock(&self.queue);
+        let Some(depth) = queue.open.iter().rposition(|(open, _)| *open == zone) else { return };
+        if self.has_failed.load(Relaxed) {
+            return queue.open.truncate(depth);
         }
-        let mut record = || -> Result<_, D::Error> {
-            let can_record = driver.exists(self.context) && !driver.is_capturing(self.stream)?;
-            can_record.then(|| self.record(driver, &mut queue)).transpose()
+        let record = || {
+            if driver.is_capturing(stream.for_events())? {
+                warn_once!("a GPU zone ends inside a graph capture, so its GPU time is cut short");
+                return Ok(None);
+            }
+            self.record(driver, stream.for_events(), queue).map(Some)
         };
-        let event = record().inspect_err(|error| warn_host_only(error)).unwrap_or(None);
-        queue.push(Pending { event, begins: None, tag });
+        let recorded = driver.exists(self.context).then(|| driver.in_context_of(stream, record));
+        let mut event =
+            recorded.and_then(|event| event.inspect_err(|error| warn_host_only(error)).ok()?);
+        while queue.open.len() > depth
+            && let Some((_, tag)) = queue.open.pop()
+        {
+            self.push(queue, Pending { event: event.take(), begins: None, tag });
+        }
     }
 
-    fn record(&self, driver: &D, queue: &mut Queue<D, T>) -> Result<D::Event, D::Error> {
+    fn record(
+        &self,
+        driver: &D,
+        stream: Stream<'_>,
+        queue: &mut Queue<D, T>,
+    ) -> Result<D::Event, D::Error> {
         let event =
             queue.spare.pop_front().map_or_else(|| driver.create_event(self.context), Ok)?;
-        driver.record(event, self.stream).inspect_err(|_| queue.spare.push_front(event))?;
+        driver.record(event, stream).inspect_err(|_| queue.spare.push_front(event))?;
         Ok(event)
     }
-}
 
-impl<D: Driver, T> Queue<D, T> {
-    fn push(&mut self, pending: Pending<D, T>) {
-        self.pending.push_back(pending);
-        self.in_flight += 1;
+    fn push(&self, queue: &mut Queue<D, T>, pending: Pending<D, T>) {
+        self.in_flight.fetch_add(1, Relaxed);
+        queue.pending.push_back(pending);
     }
 }

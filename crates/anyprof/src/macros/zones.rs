@@ -231,27 +231,3 @@ macro_rules! __poll_zone {
         }
     };
 }
-
-/// Opens a zone that ends with the enclosing block, and is also timed on a CUDA stream.
-///
-/// The first argument converts to a [`Stream`](crate::gpu::Stream). The stream is never
-/// synchronised. With no driver or no GPU, this is an ordinary zone.
-///
-/// ```
-/// # let stream = anyprof::gpu::Stream::DEFAULT;
-/// anyprof::profile_gpu_scope!(stream, "relax");
-/// // Launch kernels on `stream` here.
-/// ```
-#[cfg(feature = "cuda")]
-#[macro_export]
-macro_rules! profile_gpu_scope {
-    ($stream:expr $(, $($input:tt)*)?) => {
-        // As in `profile_scope!`, this text is the error where a value is wanted.
-        {}
-        "`profile_gpu_scope!` is a statement; to end it early, put it in a block of its own";
-        let _zone = &$crate::__options!(__record (
-            GpuZone open_gpu_zone (::core::convert::From::from($stream))
-            $crate::__private::open_muted_zone(), $crate::__private::NO_ZONE,
-        ) $($($input)*)?);
-    };
-}

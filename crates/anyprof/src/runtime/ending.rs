@@ -120,7 +120,7 @@ fn finish(backends: Set, cause: Flush) {
         }
         if before.phase != Phase::Ending {
             #[cfg(feature = "cuda")]
-            super::gpu_timeline::collect_all();
+            super::gpu_timeline::collect_all(cause);
             registry::warn_if_all_muted();
         }
         delivery::flush_last(backends, parcels, cause, turn_patience);

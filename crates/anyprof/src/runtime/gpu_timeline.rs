@@ -1,17 +1,21 @@
 //! The one timeline of GPU zones, and the way from it to the backends.
 
 use std::sync::OnceLock;
+use std::time::Duration;
 
-use anyprof_core::{Gpu, GpuEvent};
-use anyprof_cuda::{Cuda, Names, Timeline, Tracks, warn_host_only};
-use anyprof_host::as_internal;
+use anyprof_core::{Flush, Gpu, GpuEvent};
+use anyprof_cuda::{Cuda, Names, ThreadTracks, Timeline, warn_host_only};
+use anyprof_host::{PATIENCE, os};
 
 use super::backends::{Set, process};
+
+/// How long exit waits for a GPU that is still working through its queue.
+const LONGEST_WAIT: Duration = Duration::from_secs(20);
 
 static TIMELINE: OnceLock<Option<Timeline<Cuda, Set>>> = OnceLock::new();
 pub(super) static NAMES: Names = Names::new();
 
-pub(crate) type GpuThread = Tracks<Cuda, Set>;
+pub(crate) type GpuThread = ThreadTracks<Cuda, Set>;
 
 /// Those of `backends` that want CUDA events. Nsight, for one, finds a zone's kernels by itself.
 pub(super) fn timed(backends: Set) -> Set {
@@ -22,15 +26,6 @@ pub(super) fn timed(backends: Set) -> Set {
 pub(super) fn timeline() -> Option<&'static Timeline<Cuda, Set>> {
     let load = || Cuda::load().inspect_err(|error| warn_host_only(error)).ok();
     TIMELINE.get_or_init(|| Some(Timeline::new(load()?, &NAMES))).as_ref()
-}
-
-#[cold]
-pub(super) fn end_zone(thread: &mut GpuThread, seen_by: Set) {
-    if !timed(seen_by).is_empty()
-        && let Some(Some(timeline)) = TIMELINE.get()
-    {
-        as_internal(|| timeline.end(thread));
-    }
 }
 
 fn deliver(seen_by: Set, event: &GpuEvent<'_>) {
@@ -44,9 +39,14 @@ pub(super) fn collect() {
     }
 }
 
-/// At exit: waits for the rest while the GPU makes progress.
-pub(super) fn collect_all() {
+/// At the end of the process: waits for the rest while the GPU makes progress.
+pub(super) fn collect_all(cause: Flush) {
+    let timeout = match cause {
+        _ if os::other_threads_are_gone() => Duration::ZERO,
+        Flush::Exit => LONGEST_WAIT,
+        _ => PATIENCE,
+    };
     if let Some(Some(timeline)) = TIMELINE.get() {
-        timeline.finish(deliver);
+        timeline.finish(timeout, deliver);
     }
 }

@@ -3,10 +3,11 @@
 use std::sync::Once;
 use std::time::Duration;
 
-use anyprof_core::{Gpu, Stream, limits};
+use anyprof_core::{Gpu, limits};
+use anyprof_cuda::{Cuda, StreamRef, TimedZone};
 use anyprof_host::{as_internal, spawn};
 
-use super::backends::process;
+use super::backends::{Set, process};
 use super::gate::{self, Phase};
 use super::gpu_timeline::{self, NAMES, timed, timeline};
 use super::stack::Position;
@@ -16,40 +17,58 @@ use crate::callsite::Callsite;
 
 const COLLECT_EVERY: Duration = Duration::from_millis(5);
 
+pub(crate) type GpuTimer<'a> = TimedZone<'a, Cuda, Set>;
+
+/// Once the last collection has begun, the driver may go away.
+fn is_running() -> bool {
+    gate::read().phase == Phase::Running
+}
+
 fn start_collecting() {
     // Again, so that ours runs before the hooks that CUDA has registered since start-up.
     ending::register_exit_hooks();
     spawn("anyprof-gpu", || {
-        while gate::read().phase == Phase::Running {
+        while is_running() {
             std::thread::sleep(COLLECT_EVERY);
             threads::suspended(gpu_timeline::collect);
         }
     });
 }
 
-pub(crate) fn open(
+/// Opens the zone on the host, and on the stream too if some backend wants that.
+pub(crate) fn open<'a>(
     callsite: &'static Callsite,
     style: Style<'_>,
     name: Text<'_>,
-    stream: Stream<'_>,
-) -> Position {
+    stream: StreamRef<'a>,
+) -> (Position, Option<GpuTimer<'a>>) {
     static COLLECTING: Once = Once::new();
+    let mut timer = None;
     let position = variants::resolve(callsite, name, |callsite, name| {
         let opening = variants::opening(callsite, style, name)?;
         Some(zones::open_then(&opening, |thread| {
             let Some(frame) = thread.zones.innermost() else { return };
             let timed = timed(frame.seen_by);
-            let Some(first) = timed.indices().next() else { return };
+            let Some(first) = timed.indices().next().filter(|_| is_running()) else { return };
             as_internal(|| {
-                if let Some(timeline) = timeline()
-                    && timeline.begin(&mut thread.gpu, stream, &opening.span(first), timed)
-                {
+                let span = opening.span(first);
+                timer = timeline().and_then(|it| it.begin(&mut thread.gpu, stream, &span, timed));
+                if timer.is_some() {
                     COLLECTING.call_once(start_collecting);
                 }
             });
         }))
     });
-    position.unwrap_or_else(zones::open_muted)
+    (position.unwrap_or_else(zones::open_muted), timer)
+}
+
+#[cold]
+#[inline(never)]
+pub(crate) fn stop(timer: GpuTimer<'_>) {
+    // While the thread is inside, a signal handler's events cannot reach the same track.
+    if let Some(_inside) = threads::enter_existing().filter(|_| is_running()) {
+        as_internal(|| timeline().map(|timeline| timeline.end(timer)));
+    }
 }
 
 /// Runs `name_it` with the clean name, if some backend may ever want it.
@@ -59,12 +78,13 @@ fn with_name(name: &str, name_it: impl FnOnce(String)) {
     }
 }
 
-pub(crate) fn name_stream(stream: Stream<'_>, name: &str) {
+pub(crate) fn name_stream(stream: StreamRef<'_>, name: &str) {
     with_name(name, |name| {
         let running = gate::read().running;
-        process::each(running, |profiler| profiler.gpu(Gpu::StreamName(stream, &name)));
+        process::each(running, |profiler| profiler.gpu(Gpu::StreamName(stream.stream(), &name)));
         let timeline = (!timed(running).is_empty()).then(timeline).flatten();
-        NAMES.name_stream(stream, timeline.and_then(|timeline| timeline.stream_id(stream)), name);
+        let id = timeline.and_then(|timeline| timeline.stream_id(stream));
+        NAMES.name_stream(stream.stream(), id, name);
     });
 }
 

@@ -116,10 +116,6 @@ impl ThreadState {
     pub fn end_zone(&mut self, outcome: Outcome) {
         let Some(frame) = self.zones.pop() else { return };
         let Some(entry) = frame.entry else { return };
-        #[cfg(feature = "cuda")]
-        if entry.site.kind == anyprof_core::Kind::GpuZone {
-            crate::runtime::gpu_timeline::end_zone(&mut self.gpu, frame.seen_by);
-        }
         let now = clock::now();
         each_seat!(self.seats, frame.seen_by, |seat| seat.zone_end(frame, entry, outcome, &now));
     }

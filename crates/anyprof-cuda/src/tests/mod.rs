@@ -1,124 +1,30 @@
-use std::cell::{Cell, RefCell};
-use std::collections::HashMap;
+mod script;
+
+use std::time::Duration;
 
 use anyprof_core::{Kind, Site, Span};
 
+use self::script::{START, Script, handle};
+use crate::driver::Driver;
 use crate::timeline::MOST_TRACKS;
 use crate::track::MOST_IN_FLIGHT;
-use crate::{Driver, Names, Timeline, Tracks};
+use crate::{Names, ThreadTracks, TimedZone, Timeline};
 
-const START: u64 = 1_000_000_000_000;
-/// How long the CPU takes to see that an event is complete.
-const LATENCY: u64 = 2_000;
 static NAMES: Names = Names::new();
 static SITE: Site = Site::new(Kind::GpuZone, "", "", "", 0);
 
-/// A GPU whose streams run scripted work. Streams from 100 up are on a second device.
-#[derive(Default)]
-struct Script {
-    clock: Cell<u64>,
-    busy_until: RefCell<HashMap<usize, u64>>,
-    /// By event: its device, and the CPU time at which it completes.
-    events: RefCell<Vec<(u32, u64)>>,
-    /// How much faster the GPU's clock runs.
-    drift: f64,
-    is_capturing: Cell<bool>,
-    is_broken: Cell<bool>,
-    is_destroyed: Cell<bool>,
-    /// How many times the program has replaced its streams with new ones at the same addresses.
-    generation: Cell<u64>,
-}
-
-impl Script {
-    fn queue(&self, stream: usize, ns: u64) -> u64 {
-        let mut busy_until = self.busy_until.borrow_mut();
-        let until = busy_until.entry(stream).or_default();
-        *until = self.now().max(*until) + ns;
-        *until
-    }
-
-    fn pass(&self, ns: u64) {
-        self.clock.set(self.clock.get() + ns);
-    }
-}
-
-impl Driver for Script {
-    type Context = u32;
-    type Event = usize;
-    type Error = &'static str;
-
-    fn is_capturing(&self, _: usize) -> Result<bool, Self::Error> {
-        Ok(self.is_capturing.get())
-    }
-
-    fn stream_id(&self, stream: usize) -> Result<u64, Self::Error> {
-        assert!(!self.is_capturing.get(), "the capture was invalidated");
-        Ok(self.generation.get() << 32 | stream as u64)
-    }
-
-    fn exists(&self, _: u32) -> bool {
-        !self.is_destroyed.get()
-    }
-
-    fn context(&self, stream: usize) -> Result<u32, Self::Error> {
-        Ok(stream as u32 / 100)
-    }
-
-    fn retain(&self, context: u32) -> Result<u32, Self::Error> {
-        Ok(context)
-    }
-
-    fn create_stream(&self, context: u32) -> Result<usize, Self::Error> {
-        Ok(context as usize * 100 + 99)
-    }
-
-    fn create_event(&self, context: u32) -> Result<usize, Self::Error> {
-        self.events.borrow_mut().push((context, u64::MAX));
-        Ok(self.events.borrow().len() - 1)
-    }
-
-    fn record(&self, event: usize, stream: usize) -> Result<(), Self::Error> {
-        assert!(!self.is_capturing.get() || stream % 100 == 99, "the graph got an extra node");
-        assert!(!self.is_destroyed.get(), "a freed event was used");
-        assert_eq!(self.events.borrow()[event].0, self.context(stream)?);
-        self.events.borrow_mut()[event].1 = self.queue(stream, 0);
-        Ok(())
-    }
-
-    fn is_complete(&self, event: usize) -> Result<bool, Self::Error> {
-        assert!(!self.is_destroyed.get(), "a freed event was used");
-        self.pass(100);
-        let is_complete = self.events.borrow()[event].1 + LATENCY <= self.now();
-        if self.is_broken.get() { Err("launch failed") } else { Ok(is_complete) }
-    }
-
-    fn elapsed_ns(&self, from: usize, to: usize) -> Result<i64, Self::Error> {
-        let [start, end] = [from, to].map(|event| self.events.borrow()[event]);
-        assert_eq!(start.0, end.0, "events of two devices were compared");
-        let ms = ((end.1 as f64 - start.1 as f64) * (1.0 + self.drift) / 1e6) as f32;
-        assert!(self.is_complete(from)? && self.is_complete(to)?, "an event was read too early");
-        Ok((f64::from(ms) * 1e6) as i64)
-    }
-
-    fn now(&self) -> u64 {
-        START + self.clock.get()
-    }
-
-    fn beside_captures<R>(&self, calls: impl FnOnce() -> R) -> R {
-        calls()
-    }
-}
-
 struct Run {
     timeline: Timeline<Script, ()>,
-    thread: Tracks<Script, ()>,
+    thread: ThreadTracks<Script, ()>,
+    open: Vec<Option<TimedZone<'static, Script, ()>>>,
 }
 
 impl Run {
     fn new(drift: f64) -> Self {
         Self {
             timeline: Timeline::new(Script { drift, ..Script::default() }, &NAMES),
-            thread: Tracks::default(),
+            thread: ThreadTracks::default(),
+            open: Vec::new(),
         }
     }
 
@@ -127,12 +33,15 @@ impl Run {
     }
 
     fn begin(&mut self, stream: usize, name: &str) {
-        let span = Span { site: &SITE, formatted_name: Some(name), color: None };
-        self.timeline.begin(&mut self.thread, stream, &span, ());
+        let mut span = Span::new(&SITE);
+        span.formatted_name = Some(name);
+        self.open.push(self.timeline.begin(&mut self.thread, handle(stream).into(), &span, ()));
     }
 
     fn end(&mut self) {
-        self.timeline.end(&mut self.thread);
+        if let Some(zone) = self.open.pop().unwrap() {
+            self.timeline.end(zone);
+        }
     }
 
     /// A zone around one kernel. Returns when the kernel really ends.
@@ -161,7 +70,7 @@ impl Run {
 #[test]
 fn events_arrive_in_order_once_complete_and_a_slow_stream_holds_up_no_other() {
     NAMES.name_device(1, "second".into());
-    NAMES.name_stream(110, None, "copy".into());
+    NAMES.name_stream(handle(110), None, "copy".into());
     let mut run = Run::new(0.0);
     run.begin(0, "outer");
     run.kernel(0, "slow", 50_000_000);
@@ -182,7 +91,7 @@ fn events_arrive_in_order_once_complete_and_a_slow_stream_holds_up_no_other() {
 fn events_and_tracks_are_reused() {
     let mut run = Run::new(0.0);
     for _ in 0..1000 {
-        run.thread = Tracks::default();
+        run.thread = ThreadTracks::default();
         run.kernel(10, "step", 1000);
         run.gpu().pass(10_000);
         assert_eq!(run.collect().0, ["GPU 0: stream 1/step", "GPU 0: stream 1/end"]);
@@ -214,7 +123,7 @@ fn a_graph_capture_gets_no_events_and_zones_stay_balanced() {
     run.begin(10, "ends in the capture");
     run.gpu().is_capturing.set(true);
     run.kernel(10, "captured", 0);
-    assert_eq!(run.timeline.stream_id(10), None);
+    assert_eq!(run.timeline.stream_id(handle(10).into()), None);
     run.end();
     run.gpu().pass(10_000);
     assert_eq!(run.collect().0, ["GPU 0: stream 1/ends in the capture", "GPU 0: stream 1/end"]);
@@ -225,7 +134,7 @@ fn after_a_cuda_error_zones_stay_on_the_host_and_exit_does_not_wait() {
     let mut run = Run::new(0.0);
     run.kernel(10, "crashes", 1000);
     run.gpu().is_broken.set(true);
-    assert_eq!(run.timeline.collect(|(), _| unreachable!()), 0);
+    assert_eq!(run.timeline.collect(|(), _| unreachable!()), Some(0));
     let events = run.gpu().events.borrow().len();
     run.kernel(10, "later", 1000);
     assert_eq!(run.gpu().events.borrow().len(), events);
@@ -240,7 +149,7 @@ fn a_stalled_stream_holds_a_bounded_number_of_events() {
     assert_eq!(run.gpu().events.borrow().len(), MOST_IN_FLIGHT + 2, "two are the anchor's");
     let mut delivered = 0;
     run.gpu().pass(1_000_000_000);
-    run.timeline.finish(|(), _| delivered += 1);
+    run.timeline.finish(Duration::from_secs(100), |(), _| delivered += 1);
     assert_eq!(delivered, MOST_IN_FLIGHT);
 }
 
@@ -269,13 +178,13 @@ fn the_events_of_a_destroyed_context_are_never_touched() {
     run.gpu().pass(1_000_000_000);
     run.gpu().is_destroyed.set(true);
     run.end();
-    assert_eq!(run.timeline.collect(|(), _| unreachable!()), 0);
+    assert_eq!(run.timeline.collect(|(), _| unreachable!()), Some(0));
 }
 
 #[test]
 fn a_new_stream_at_an_old_address_has_neither_the_old_name_nor_the_old_queue() {
     let mut run = Run::new(0.0);
-    NAMES.name_stream(20, run.timeline.stream_id(20), "old".into());
+    NAMES.name_stream(handle(20), run.timeline.stream_id(handle(20).into()), "old".into());
     run.kernel(20, "first", 1000);
     for _ in 0..2 {
         run.gpu().generation.update(|count| count + 1);
@@ -293,8 +202,48 @@ fn a_new_stream_at_an_old_address_has_neither_the_old_name_nor_the_old_queue() {
 #[test]
 fn tracks_are_bounded() {
     let run = Run::new(0.0);
-    let span = Span { site: &SITE, formatted_name: None, color: None };
-    let mut threads: Vec<_> = (0..MOST_TRACKS + 10).map(|_| Tracks::default()).collect();
-    let timed = threads.iter_mut().map(|thread| run.timeline.begin(thread, 10, &span, ()));
-    assert_eq!(timed.filter(|&is_timed| is_timed).count(), MOST_TRACKS);
+    let span = Span::new(&SITE);
+    let mut threads: Vec<_> = (0..MOST_TRACKS + 10).map(|_| ThreadTracks::default()).collect();
+    let timed =
+        threads.iter_mut().map(|thread| run.timeline.begin(thread, handle(10).into(), &span, ()));
+    assert_eq!(timed.flatten().count(), MOST_TRACKS);
+}
+
+#[test]
+fn a_forgotten_zone_never_touches_its_stream_again() {
+    let mut run = Run::new(0.0);
+    run.begin(10, "outer");
+    run.begin(30, "forgotten");
+    std::mem::forget(run.open.pop());
+    run.gpu().destroyed_stream.set(Some(30));
+    run.end();
+    run.thread = ThreadTracks::default();
+    run.gpu().pass(10_000);
+    let expected = ["GPU 0: stream 1/outer", "GPU 0: stream 1/end", "GPU 0: stream 2/forgotten"];
+    assert_eq!(run.collect().0, expected);
+}
+
+#[test]
+fn a_zone_that_ends_early_ends_those_inside_it_once() {
+    let mut run = Run::new(0.0);
+    run.begin(10, "a");
+    run.begin(10, "b");
+    let end = run.gpu().queue(10, 1_000_000);
+    run.open.swap(0, 1);
+    run.end();
+    run.end();
+    run.gpu().pass(2_000_000);
+    let (labels, times) = run.collect();
+    assert_eq!(labels, ["a", "b", "end", "end"].map(|name| format!("GPU 0: stream 1/{name}")));
+    assert!(times[2] == times[3] && times[3].abs_diff(end) < 10_000);
+}
+
+#[test]
+fn the_last_collection_gives_up_on_a_stream_that_never_ends() {
+    let mut run = Run::new(0.0);
+    run.kernel(10, "hangs", u64::MAX / 2);
+    run.gpu().pass(10_000);
+    let mut delivered = 0;
+    run.timeline.finish(Duration::from_millis(10), |(), _| delivered += 1);
+    assert_eq!(delivered, 1);
 }
