@@ -1,96 +1,91 @@
-//! The `anyprof` command: prints, merges and compares saved reports.
+//! The `anyprof` command: prints, merges, draws and compares saved reports.
 
 mod aligned;
 mod diff;
+mod files;
+mod flamegraph;
+mod options;
 mod ranks;
+mod runs;
+mod straggler;
+mod views;
+mod words;
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::time::Duration;
 
-use anyprof_report::Report;
 use anyprof_report::table::Look;
 use anyprof_report::text::visible;
 use clap::Parser;
 
+use crate::diff::{Comparison, Judgement, Metric, Rules, Sides, Verdict};
+use crate::flamegraph::Graph;
+use crate::options::{Command, SideFiles};
+use crate::views::View;
+use crate::views::filter::Filter;
+
 const REGRESSION: u8 = 1;
 const FAILURE: u8 = 2;
 
-/// Reads the reports that a program saves when it runs with ANYPROF_REPORT=FILE.
-#[derive(Parser)]
-#[command(name = "anyprof", version)]
-enum Command {
-    /// Prints a report. With several, shows min, mean and max over them, and the slowest.
-    Report {
-        /// One report, or one for each rank
-        #[arg(required = true)]
-        files: Vec<PathBuf>,
-        /// Show negligible rows too
-        #[arg(long)]
-        all: bool,
-    },
-    /// Shows what changed between two runs. Exits with 1 on a regression, and 2 on an error.
-    Diff {
-        /// The report to compare with
-        base: PathBuf,
-        /// The report to judge
-        new: PathBuf,
-        /// Fail if a row is slower by more than this, such as 5%
-        #[arg(long, value_name = "PERCENT", value_parser = percent)]
-        fail_above: Option<f64>,
-        /// Ignore rows that take less than this in both runs
-        #[arg(long, value_name = "TIME", default_value = "1ms", value_parser = time)]
-        min_time: Duration,
-        /// Ignore rows under this share of the longest row in both runs
-        #[arg(long, value_name = "PERCENT", default_value = "1%", value_parser = percent)]
-        min_share: f64,
-        /// Print a Markdown table
-        #[arg(long)]
-        markdown: bool,
-    },
+fn complain(message: &str) {
+    let _ = writeln!(io::stderr(), "anyprof: {}", visible(message));
 }
 
-/// A fraction from `5%` or `5`. A bare `0.05` could mean either 5% or 0.05%.
-fn percent(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').trim_end().parse::<f64>().ok();
-    match number.filter(|number| number.is_finite() && *number >= 0.0) {
-        Some(number) if number > 0.0 && number < 1.0 && !text.contains('%') => {
-            Err("this could be a fraction or a percentage: write it with %, such as 5% or 0.5%")
-        }
-        Some(number) => Ok(number / 100.0),
-        None => Err("expected a percentage such as 5% or 2.5%"),
+fn report(files: &[PathBuf], view: &View) -> Result<String, String> {
+    let look = Look::of_stdout();
+    if files.len() > 1 && !view.threads {
+        return ranks::render(files, view, look);
     }
+    // Each process has threads of its own, so these are not merged.
+    let each = files::each(files).map(|read| view.render(read?.1, look));
+    Ok(each.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
-fn time(text: &str) -> Result<Duration, humantime::DurationError> {
-    humantime::parse_duration(text.trim().to_lowercase().as_str())
-}
-
-fn read(path: &Path) -> Result<Report, String> {
-    let in_file = |cause: &dyn std::fmt::Display| format!("{}: {cause}", path.display());
-    let bytes = std::fs::read(path).map_err(|error| in_file(&error))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    Report::from_json(&text).map_err(|error| in_file(&error))
+/// The comparison, and whether it fails the rules.
+fn diff(
+    files: &Sides<Vec<PathBuf>>,
+    rules: &Rules,
+    markdown: bool,
+) -> Result<(String, bool), String> {
+    let comparison = Comparison::read(files, rules.metric != Metric::Total)?;
+    let Sides { base, new } = comparison.runs.map(|runs| runs::unfinished(runs));
+    if let Some(unfinished) = base.or(new)
+        && rules.metric == Metric::Total
+        && rules.fail_above.is_some()
+    {
+        return Err(format!(
+            "{unfinished}, so totals cannot be judged; --metric mean judges single calls"
+        ));
+    }
+    let judgement = Judgement::of(&comparison, rules);
+    let has_failed = rules.fail_above.is_some() && judgement.with(Verdict::Slower).next().is_some();
+    let look = (!markdown).then(Look::of_stdout);
+    Ok((diff::text::render(&comparison, &judgement, rules, look), has_failed))
 }
 
 /// The output, and whether it shows a regression.
 fn run(command: Command) -> Result<(String, bool), String> {
-    let look = Look::of_stdout();
     match command {
-        Command::Report { files, all } => {
-            let reports = files.iter().map(|file| read(file)).collect::<Result<Vec<_>, _>>()?;
-            Ok(match &reports[..] {
-                [report] => (report.render(look, !all), false),
-                _ => (ranks::render(&files, &reports, look, !all), false),
-            })
+        Command::Report { files, all, flat, threads, sort, filter } => {
+            let view = View { all, flat, threads, sort, filter: Filter::new(&filter) };
+            Ok((report(&files, &view)?, false))
         }
-        Command::Diff { base, new, fail_above, min_time, min_share, markdown } => {
-            let rules = diff::Rules { fail_above, min_time, min_share };
-            diff::render(&[read(&base)?, read(&new)?], &rules, (!markdown).then_some(look))
-                .ok_or_else(|| {
-                    format!("{} and {} have no row in common", base.display(), new.display())
-                })
+        Command::Diff { pair, sides, fail_above, metric, min_time, min_share, markdown } => {
+            let files = match (<[_; 2]>::try_from(pair), sides) {
+                (Ok([base, new]), _) => Sides { base: vec![base], new: vec![new] },
+                (_, SideFiles { base, new }) if !base.is_empty() => Sides { base, new },
+                _ => return Err("diff takes two files, or --base FILE... --new FILE...".into()),
+            };
+            diff(&files, &Rules { metric, fail_above, min_time, min_share }, markdown)
+        }
+        Command::Flamegraph { files, sides: SideFiles { base, new }, folded } => {
+            let graph = match files.is_empty() {
+                true => Graph::difference(&Sides { base, new })?,
+                false => Graph::of(&files)?,
+            };
+            graph.caveats.iter().for_each(|caveat| complain(caveat));
+            Ok((if folded { graph.folded() } else { graph.svg()? }, false))
         }
     }
 }
@@ -107,7 +102,7 @@ fn main() -> ExitCode {
     match printed {
         Ok(has_regressed) => ExitCode::from(if has_regressed { REGRESSION } else { 0 }),
         Err(error) => {
-            let _ = writeln!(io::stderr(), "anyprof: {}", visible(&error));
+            complain(&error);
             ExitCode::from(FAILURE)
         }
     }
