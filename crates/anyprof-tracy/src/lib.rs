@@ -21,6 +21,7 @@ use anyprof_core::{
 };
 use anyprof_host::{as_internal, os};
 
+use crate::client::lock::User;
 use crate::client::thread::KnownThread;
 use crate::client::{events, serial_events};
 use crate::settings::Settings;
@@ -147,8 +148,8 @@ impl Profiler for Tracy {
             },
             Event::Frame { .. } => serial_events::frame_mark(site.frames()),
             Event::Lock { site: facts, step, is_shared: is_reader, word, .. } => {
-                let step = locks::Step { step, site, facts, word, is_reader, thread: thread.os_id };
-                thread.state.locks.record(&step);
+                let user = User { thread: thread.os_id, is_reader };
+                thread.state.locks.record(&locks::Step { step, site, facts, word, user });
             }
             _ => {}
         }

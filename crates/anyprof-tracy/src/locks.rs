@@ -15,7 +15,7 @@ use anyprof_core::{Kind, LockStep, Site};
 use anyprof_host::{as_internal, lock, warn_once};
 
 use crate::client::lifetime::Client;
-use crate::client::lock::Row;
+use crate::client::lock::{Row, User};
 use crate::connection;
 use crate::sites::TracySite;
 
@@ -37,7 +37,7 @@ struct Seating {
 /// The rows of one lock at a time.
 #[derive(Default)]
 struct Seat {
-    /// A row counts the uses that are under way, so each viewer gets new ones.
+    /// The client may mute a row once its viewer has gone, so each viewer gets new ones.
     connection: Option<NonZeroU32>,
     rows_by_thread: BTreeMap<u32, Row>,
     newest_row: Option<Row>,
@@ -49,9 +49,7 @@ pub(crate) struct Step<'a> {
     pub site: &'static TracySite,
     pub facts: &'static Site,
     pub word: &'a AtomicUsize,
-    pub is_reader: bool,
-    /// The system's id for the calling thread.
-    pub thread: u32,
+    pub user: User,
 }
 
 /// The locks that one thread holds or waits for.
@@ -82,10 +80,10 @@ impl Uses {
             .map(|(row, _)| row);
         match step.step {
             LockStep::Taken | LockStep::TakenAfterWaiting => {
-                _ = row.inspect(|row| row.obtain(step.is_reader))
+                _ = row.inspect(|row| row.obtain(step.user))
             }
             LockStep::Released => {
-                row.inspect(|row| row.release(step.is_reader));
+                row.inspect(|row| row.release(step.user));
                 latest.map(|index| self.0.remove(index));
             }
             LockStep::Dropped => as_internal(|| vacate(step)),
@@ -101,19 +99,24 @@ fn begin(step: &Step<'_>) -> Option<(Row, NonZeroU32)> {
     if seat.connection != Some(connection) {
         *seat = Seat { connection: Some(connection), ..Seat::default() };
     }
-    let row = match seat.rows_by_thread.get(&step.thread) {
-        Some(&row) => row,
-        None => {
-            if seat.rows_by_thread.len().is_multiple_of(THREADS_PER_ROW) {
-                let source = step.site.location(None).source();
-                seat.newest_row = Row::announce(client, source, step.facts.kind == Kind::RwLock);
-            }
-            let row = seat.newest_row?;
-            seat.rows_by_thread.insert(step.thread, row);
+    let thread = step.user.thread;
+    let has_room = !seat.rows_by_thread.len().is_multiple_of(THREADS_PER_ROW);
+    let known = seat.rows_by_thread.get(&thread).copied();
+    let row = match known.or(seat.newest_row.filter(|_| has_room)) {
+        Some(row) => {
+            row.wait(step.user);
             row
         }
+        None => {
+            let (source, has_readers) =
+                (step.site.location(None).source(), step.facts.kind == Kind::RwLock);
+            *seat.newest_row.insert(Row::announce(client, source, has_readers, step.user)?)
+        }
     };
-    row.wait(step.is_reader).then_some((row, connection))
+    if known.is_none() {
+        seat.rows_by_thread.insert(thread, row);
+    }
+    Some((row, connection))
 }
 
 fn seat(step: &Step<'_>) -> Option<&'static Mutex<Seat>> {

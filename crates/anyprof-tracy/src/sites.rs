@@ -18,38 +18,41 @@ const MOST_LOCATIONS: u32 = 30_000;
 
 /// The place of a zone or a lock in the source.
 pub(crate) struct Location {
-    /// `None` if the site came too late for a source of its own.
-    own_source: Option<Source>,
+    source: Source,
     /// The colour of the site's first zone. Only a different one costs an event.
     pub color: Option<Color>,
-    has_stack: bool,
+    /// The same as a number, or `NEVER_PLAIN` if every zone here needs more than its source.
+    plain_color: u32,
+    /// Whether the site came too late for a source of its own.
+    pub is_shared: bool,
+}
+
+const NEVER_PLAIN: u32 = 1;
+
+#[inline(always)]
+fn number(color: Option<Color>) -> u32 {
+    color.map_or(0, |color| color.to_hex() | 0xff << 24)
 }
 
 impl Location {
     pub fn new(site: &Site, color: Option<Color>) -> Self {
         static COUNT: AtomicU32 = AtomicU32::new(0);
-        let has_stack = site.callstack > 0;
-        if COUNT.fetch_add(1, Relaxed) >= MOST_LOCATIONS {
-            return Self { own_source: None, color: None, has_stack };
-        }
+        let is_shared = COUNT.fetch_add(1, Relaxed) >= MOST_LOCATIONS;
         // The viewer labels a lock with its location's function.
         let is_lock = matches!(site.kind, Kind::Mutex | Kind::RwLock);
         let function = if is_lock { site.name } else { site.function };
         Self {
-            own_source: Some(Source::new(site.name, function, site.file, site.line, color)),
-            color,
-            has_stack,
+            source: Source::new(site.name, function, site.file, site.line, color),
+            color: color.filter(|_| !is_shared),
+            plain_color: if is_shared || site.callstack > 0 { NEVER_PLAIN } else { number(color) },
+            is_shared,
         }
-    }
-
-    pub fn is_shared(&self) -> bool {
-        self.own_source.is_none()
     }
 
     pub fn source(&self) -> &Source {
         static SHARED: LazyLock<Source> =
             LazyLock::new(|| as_internal(|| Source::new("more zones", "more zones", "", 0, None)));
-        self.own_source.as_ref().unwrap_or_else(|| &SHARED)
+        if self.is_shared { &SHARED } else { &self.source }
     }
 }
 
@@ -61,12 +64,13 @@ pub(crate) struct Series {
 }
 
 /// What the Tracy backend keeps for each site.
+#[repr(C)] // what a zone reads comes first, and fits one cache line
 pub struct TracySite {
+    is_main_series: bool,
     location: OnceLock<Location>,
     /// The text of a literal message, or the name of a plot or a series of frames.
     name: OnceLock<Name>,
     frame_ranges: OnceLock<&'static Series>,
-    is_main_series: bool,
     site: &'static Site,
 }
 
@@ -85,7 +89,7 @@ impl TracySite {
     #[inline(always)]
     pub(crate) fn plain_source(&self, color: Option<Color>) -> Option<&Source> {
         let location = self.location.get()?;
-        location.own_source.as_ref().filter(|_| location.color == color && !location.has_stack)
+        (location.plain_color == number(color)).then_some(&location.source)
     }
 
     pub(crate) fn location(&self, color: Option<Color>) -> &Location {

@@ -80,7 +80,7 @@ fn begin_in_full(
         0 => Handle::begin(location.source(), &clock::now()),
         frames => Handle::begin_with_stack(location.source(), frames),
     };
-    if location.is_shared() && !is_renamed {
+    if location.is_shared && !is_renamed {
         handle.rename(facts.name);
     }
     if let Some(color) = color.filter(|_| color != location.color) {

@@ -8,7 +8,7 @@ use tracy_client_sys as sys;
 use super::items::{
     Item, Message, MessageLiteral, PlotDataDouble, PlotDataInt, SectionEnter, SectionLeave,
 };
-use super::queue::{self, Written};
+use super::queue;
 use super::text::{Name, fitting, rgb};
 use super::thread::KnownThread;
 use crate::backlog;
@@ -58,9 +58,8 @@ fn message_by_call(level: Level, color: Option<Color>, text: &str) {
         call();
         return queue::count_call();
     }
-    queue::call_and_check(call, |Written { item, times, .. }: Written<Message>, ()| {
-        times.contains(&{ item.time })
-            && item.textAndMetadata == tagged(item.textAndMetadata >> 8, level)
+    queue::call_and_check(call, |item: Message, (), _| {
+        item.textAndMetadata == tagged(item.textAndMetadata >> 8, level)
             && usize::from(item.size) == text.len()
     });
 }
@@ -68,27 +67,22 @@ fn message_by_call(level: Level, color: Option<Color>, text: &str) {
 /// A message whose text the viewer asks for once.
 #[inline(always)]
 pub(crate) fn literal_message(level: Level, text: Name, now: &Now) {
-    let item = |time| MessageLiteral { time, textAndMetadata: tagged(text.address(), level) };
+    let item = move |time| MessageLiteral { time, textAndMetadata: tagged(text.address(), level) };
     if !queue::append(|_| Some(item(now.ticks()))) {
         // SAFETY: the thread is known, and a `Name` lasts for ever.
         let call = move || unsafe {
             sys::___tracy_emit_logStringL(severity(level), 0, 0, text.0.as_ptr())
         };
-        by_call(call, move |written: MessageLiteral| {
-            let expected = tagged(text.address(), level);
-            (written.textAndMetadata == expected).then_some(written.time)
-        });
+        by_call(call, move |written: MessageLiteral| written == item(written.time));
     }
 }
 
-/// Makes `call` if the client knows this thread. `time_if_expected` checks the rest of its item.
+/// Makes `call` if the client knows this thread. Then it checks the item that was written.
 #[cold]
 #[inline(never)]
-fn by_call<I: Item>(call: impl FnOnce(), time_if_expected: impl FnOnce(I) -> Option<u64>) {
+fn by_call<I: Item>(call: impl FnOnce(), is_as_expected: impl FnOnce(I) -> bool) {
     if let Some(_thread) = KnownThread::get() {
-        queue::call_and_check(call, |Written { item, times, .. }, ()| {
-            time_if_expected(item).is_some_and(|time| times.contains(&time))
-        });
+        queue::call_and_check(call, |item, (), _| is_as_expected(item));
     }
 }
 
@@ -98,9 +92,7 @@ pub(crate) fn plot_integer(plot: Name, value: i64, now: &Now) {
     if !queue::append(|_| Some(item(now.ticks()))) {
         // SAFETY: the thread is known, and a `Name` lasts for ever.
         let call = move || unsafe { sys::___tracy_emit_plot_int(plot.0.as_ptr(), value) };
-        by_call(call, move |written: PlotDataInt| {
-            (written == item(written.time)).then_some(written.time)
-        });
+        by_call(call, move |written: PlotDataInt| written == item(written.time));
     }
 }
 
@@ -110,9 +102,7 @@ pub(crate) fn plot_float(plot: Name, value: f64, now: &Now) {
     if !queue::append(|_| Some(item(now.ticks()))) {
         // SAFETY: the thread is known, and a `Name` lasts for ever.
         let call = move || unsafe { sys::___tracy_emit_plot(plot.0.as_ptr(), value) };
-        by_call(call, move |written: PlotDataDouble| {
-            (written == item(written.time)).then_some(written.time)
-        });
+        by_call(call, move |written: PlotDataDouble| written == item(written.time));
     }
 }
 
@@ -156,9 +146,7 @@ pub(crate) fn section_enter(id: u32, category: u16, name: &str, now: &Now) -> u3
                 name.as_ptr(),
             )
         },
-        |Written { item, times, .. }: Written<SectionEnter>, &id| {
-            times.contains(&{ item.time }) && item == SectionEnter { id, category, size, ..item }
-        },
+        |item: SectionEnter, &id, _| item == SectionEnter { id, category, size, ..item },
     )
 }
 
@@ -167,6 +155,6 @@ pub(crate) fn section_leave(id: u32, now: &Now) {
     if id != 0 && !queue::append(|_| Some(SectionLeave { time: now.ticks(), id })) {
         // SAFETY: the thread is known, and the id is only passed on to the viewer.
         let call = move || unsafe { sys::___tracy_section_leave(id) };
-        by_call(call, move |written: SectionLeave| (written.id == id).then_some(written.time));
+        by_call(call, move |written: SectionLeave| written.id == id);
     }
 }

@@ -1,5 +1,7 @@
 //! The items that this crate can write to the client's queues by itself.
 
+use std::ops::RangeInclusive;
+
 use super::layout::ITEM_BYTES;
 
 /// The fields of one kind of item.
@@ -7,6 +9,8 @@ pub(super) trait Item: Copy {
     const KIND: u8;
     /// Its place in a set of kinds.
     const BIT: u32;
+    /// Where its time is, if it has one.
+    const TIME_OFFSET: Option<usize>;
 
     /// # Safety
     ///
@@ -19,6 +23,16 @@ pub(super) trait Item: Copy {
             place.write(Self::KIND);
             place.add(1).cast::<Self>().write_unaligned(self);
         }
+    }
+
+    /// Whether the item in `bytes` has no time, or one in `times`. That shows the client's clock to
+    /// be ours.
+    fn is_timely(bytes: &[u8; ITEM_BYTES], times: RangeInclusive<u64>) -> bool {
+        Self::time(bytes).is_none_or(|time| times.contains(&time))
+    }
+
+    fn time(bytes: &[u8; ITEM_BYTES]) -> Option<u64> {
+        Some(u64::from_le_bytes(*bytes[Self::TIME_OFFSET?..].first_chunk()?))
     }
 
     fn read(bytes: &[u8; ITEM_BYTES]) -> Option<Self> {
@@ -41,6 +55,13 @@ macro_rules! items {
             impl Item for $name {
                 const KIND: u8 = $kind;
                 const BIT: u32 = 1 << Position::$name as u32;
+                const TIME_OFFSET: Option<usize> = {
+                    let mut found = None;
+                    $(if let b"time" = stringify!($field).as_bytes() {
+                        found = Some(1 + std::mem::offset_of!($name, $field));
+                    })*
+                    found
+                };
             }
         )*
 
@@ -67,6 +88,9 @@ macro_rules! items {
 items! {
     ZoneBegin = 19 in zoneBegin { time: u64, srcloc: u64 }
     ZoneEnd = 25 in zoneEnd { time: u64 }
+    ZoneText = 0 in zoneTextFat { text: u64, size: u16 }
+    ZoneName = 1 in zoneTextFat { text: u64, size: u16 }
+    ZoneValue = 82 in zoneValue { value: u64 }
     Message = 2 in messageFat { time: u64, textAndMetadata: u64, size: u16 }
     MessageLiteral = 91 in messageLiteral { time: u64, textAndMetadata: u64 }
     PlotDataInt = 55 in plotDataInt { name: u64, time: u64, val: i64 }
@@ -78,4 +102,10 @@ items! {
     FrameMarkMsgEnd = 85 in frameMark { time: u64, name: u64 }
     MemAlloc = 35 in memAlloc { time: u64, thread: u32, ptr: u64, size: [u8; 6] }
     MemFree = 37 in memFree { time: u64, thread: u32, ptr: u64 }
+    LockWait = 28 in lockWait { thread: u32, id: u32, time: u64 }
+    LockObtain = 29 in lockObtain { thread: u32, id: u32, time: u64 }
+    LockRelease = 30 in lockRelease { id: u32, time: u64 }
+    LockSharedWait = 31 in lockWait { thread: u32, id: u32, time: u64 }
+    LockSharedObtain = 32 in lockObtain { thread: u32, id: u32, time: u64 }
+    LockSharedRelease = 33 in lockReleaseShared { id: u32, time: u64, thread: u32 }
 }

@@ -5,7 +5,7 @@
 //! counted, which keeps both off the path of the other items.
 
 use std::cell::Cell;
-use std::ops::RangeInclusive;
+
 use std::ptr;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::atomic::{AtomicU8, AtomicUsize};
@@ -168,20 +168,12 @@ pub(super) fn count_call() {
     }
 }
 
-/// What the C API wrote in one call.
-pub(super) struct Written<I> {
-    pub item: I,
-    /// Our clock's readings before and after the call. Tracy's must lie between them.
-    pub times: RangeInclusive<u64>,
-    pub globals: Globals,
-}
-
 /// Queues an item through `call` to the C API. If that writes one item, and `is_as_expected` finds
 /// that we would have written the same, this kind is trusted from now on.
 #[inline]
 pub(super) fn call_and_check<I: Item, R>(
     call: impl FnOnce() -> R,
-    is_as_expected: impl FnOnce(Written<I>, &R) -> bool,
+    is_as_expected: impl FnOnce(I, &R, Globals) -> bool,
 ) -> R {
     CURSOR.with(|cursor| {
         let is_wanted = layout::IS_KNOWN
@@ -193,8 +185,8 @@ pub(super) fn call_and_check<I: Item, R>(
         if let (Some((tail, start)), Some(globals)) = (before, cursor.globals.get()) {
             let times = start..=clock::ticks();
             let item = (cursor.counted.get() == tail + 1).then(|| cursor.last_item(tail + 1));
-            let item = item.as_ref().and_then(I::read);
-            if item.is_some_and(|item| is_as_expected(Written { item, times, globals }, &result)) {
+            let item = item.filter(|bytes| I::is_timely(bytes, times)).as_ref().and_then(I::read);
+            if item.is_some_and(|item| is_as_expected(item, &result, globals)) {
                 cursor.trusted.update(|trusted| trusted | I::BIT);
             } else if globals.is_connected() {
                 cursor.failed_checks.update(|count| count + 1);

@@ -5,27 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use tracy_client_sys as sys;
 
-use super::items::{FrameMarkMsg, FrameMarkMsgEnd, FrameMarkMsgStart, Item, MemAlloc, MemFree};
-use super::lifetime::Client;
-use super::serial_queue;
+use super::items::{FrameMarkMsg, FrameMarkMsgEnd, FrameMarkMsgStart, MemAlloc, MemFree};
+
+use super::serial_queue::{self, call_and_check, send};
 use super::text::Name;
-
-/// Makes `call` if the client exists.
-#[cold]
-#[inline(never)]
-fn by_call<I: Item + PartialEq>(call: impl FnOnce(), expected: impl FnOnce(u64) -> I) {
-    if let Some(client) = Client::running() {
-        serial_queue::call_and_check(client, call, expected);
-    }
-}
-
-/// Queues `item`, by appending it or else through `call`.
-#[inline(always)]
-fn send<I: Item + PartialEq>(item: impl Fn(u64) -> I, call: impl FnOnce()) {
-    if !serial_queue::append(|time, _| item(time)) {
-        by_call(call, item);
-    }
-}
 
 /// `None` is the main series.
 #[inline(always)]
@@ -40,7 +23,7 @@ pub(crate) fn frame_mark(series: Option<Name>) {
     if !is_done {
         let name = series.map_or(ptr::null(), |name| name.0.as_ptr());
         // SAFETY: the client exists, and the name is null or lasts for ever.
-        by_call(move || unsafe { sys::___tracy_emit_frame_mark(name) }, item);
+        call_and_check(move || unsafe { sys::___tracy_emit_frame_mark(name) }, item);
     }
 }
 

@@ -38,14 +38,23 @@ pub(super) fn append<I: Item>(make: impl FnOnce(u64, Globals) -> I) -> bool {
     })
 }
 
-/// Queues an item through `call` to the C API. If the queue then ends in the item that `expected`
-/// makes for a time during the call, this kind is trusted from now on.
-#[inline]
+/// Queues `item`, by appending it or else through `call`, which is made only if the client exists.
+#[inline(always)]
+pub(super) fn send<I: Item + PartialEq>(item: impl Fn(u64) -> I, call: impl FnOnce()) {
+    if !append(|time, _| item(time)) {
+        call_and_check(call, item);
+    }
+}
+
+/// Makes `call` to the C API, if the client exists. If the queue then ends in the item that
+/// `expected` makes for a time during the call, this kind is trusted from now on.
+#[cold]
+#[inline(never)]
 pub(super) fn call_and_check<I: Item + PartialEq>(
-    client: Client,
     call: impl FnOnce(),
     expected: impl FnOnce(u64) -> I,
 ) {
+    let Some(client) = Client::running() else { return };
     let is_wanted =
         TRUSTED.load(Relaxed) & I::BIT == 0 && FAILED_CHECKS.load(Relaxed) < MOST_FAILED_CHECKS;
     let Some(globals) = is_wanted.then(|| Globals::find(client)).flatten() else { return call() };
@@ -58,9 +67,8 @@ pub(super) fn call_and_check<I: Item + PartialEq>(
             .then(|| unsafe { next.sub(ITEM_BYTES).cast::<[u8; ITEM_BYTES]>().read() })
     });
     let is_as_expected = last.is_some_and(|bytes| {
-        // Every serial item of ours begins with its time.
-        let time = u64::from_le_bytes(std::array::from_fn(|index| bytes[1 + index]));
-        (start..=clock::ticks()).contains(&time) && I::read(&bytes) == Some(expected(time))
+        let item = I::time(&bytes).map(expected);
+        I::is_timely(&bytes, start..=clock::ticks()) && I::read(&bytes) == item
     });
     if is_as_expected {
         GLOBALS.get_or_init(|| globals);

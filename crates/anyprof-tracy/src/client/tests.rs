@@ -13,6 +13,7 @@ use anyprof_host::{clock, os, wait_until};
 
 use super::layout::Vector;
 use super::lifetime::{self, Client};
+use super::lock::{Row, User};
 use super::text::{Name, Source};
 use super::zone::Handle;
 use super::{events, items, layout, queue, serial_events, serial_queue};
@@ -43,6 +44,8 @@ fn the_layout_is_that_of_the_clients_source() {
         (global("m_deferredQueue"), layout::REPLAY_QUEUE),
     ]);
     let others = [
+        ("offsetof(__tracy_lockable_context_data, m_id)", 0),
+        ("offsetof(__tracy_shared_lockable_context_data, m_base)", 0),
         ("sizeof(QueueItem)", layout::ITEM_BYTES),
         ("Queue::BLOCK_SIZE", layout::BLOCK_ITEMS),
         ("offsetof(Queue::Block, elements)", 0),
@@ -103,10 +106,21 @@ fn every_kind_of_item_passes_its_check() {
     assert!(wait_until(Duration::from_secs(100), || client.is_connected()));
 
     let (source, name) =
-        (Box::leak(Box::new(Source::new("zone", "", "", 1, None))), Name::leak("name"));
+        (&*Box::leak(Box::new(Source::new("zone", "", "", 1, None))), Name::leak("name"));
+    let users = [false, true].map(|is_reader| User { thread: os::thread_id(), is_reader });
+    let row = Row::announce(client, source, true, users[0]).expect("a connection");
     for _ in 0..10 {
         let now = clock::now();
-        Handle::begin(source, &now).end(&now);
+        let zone = Handle::begin(source, &now);
+        zone.rename("name");
+        zone.add_text("text");
+        zone.add_value(7);
+        zone.end(&now);
+        for user in users {
+            row.obtain(user);
+            row.release(user);
+            row.wait(user);
+        }
         events::message(Level::Warn, None, "text", &now);
         events::literal_message(Level::Error, name, &now);
         events::plot_integer(name, -3, &now);

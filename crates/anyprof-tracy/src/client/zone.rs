@@ -3,8 +3,8 @@
 use anyprof_core::{Color, Now};
 use tracy_client_sys as sys;
 
-use super::items::{ZoneBegin, ZoneEnd};
-use super::queue::{self, Written};
+use super::items::{Item, ZoneBegin, ZoneEnd, ZoneName, ZoneText, ZoneValue};
+use super::queue;
 use super::text::{Source, fitting, rgb};
 use super::thread::KnownThread;
 use crate::backlog;
@@ -41,10 +41,8 @@ impl Handle {
         queue::call_and_check(
             // SAFETY: the thread is known to the client, and `source` lasts for ever.
             || Self::from_context(unsafe { sys::___tracy_emit_zone_begin(&source.0, 1) }),
-            |Written { item, times, globals }: Written<ZoneBegin>, zone| {
-                times.contains(&{ item.time })
-                    && item.srcloc == source.address()
-                    && globals.connection() == zone.connection
+            |item: ZoneBegin, zone, globals| {
+                item.srcloc == source.address() && globals.connection() == zone.connection
             },
         )
     }
@@ -62,66 +60,88 @@ impl Handle {
 
     #[inline(always)]
     pub fn end(self, now: &Now) {
-        let is_done = queue::append(|globals| {
-            (globals.connection() == self.connection).then(|| ZoneEnd { time: now.ticks() })
-        });
+        // SAFETY: there is a context only on a thread that the client knows.
+        let call = |zone| unsafe { sys::___tracy_emit_zone_end(zone) };
+        self.send(|| Some(ZoneEnd { time: now.ticks() }), call, |_| true);
+    }
+
+    #[inline(always)]
+    pub fn rename(self, name: &str) {
+        let name = fitting(name);
+        backlog::add_text(name);
+        let size = name.len() as u16;
+        self.send(
+            // SAFETY: this kind is trusted only after the C API has copied a name on this thread.
+            || Some(ZoneName { text: unsafe { queue::copy_for_client(name) }?, size }),
+            // SAFETY: the thread is known, and the client copies the name, which is short enough.
+            move |zone| unsafe {
+                sys::___tracy_emit_zone_name(zone, name.as_ptr().cast(), name.len())
+            },
+            move |item| item.size == size,
+        );
+    }
+
+    #[inline(always)]
+    pub fn add_text(self, text: &str) {
+        let text = fitting(text);
+        backlog::add_text(text);
+        let size = text.len() as u16;
+        self.send(
+            // SAFETY: this kind is trusted only after the C API has copied a text on this thread.
+            || Some(ZoneText { text: unsafe { queue::copy_for_client(text) }?, size }),
+            // SAFETY: the thread is known, and the client copies the text, which is short enough.
+            move |zone| unsafe {
+                sys::___tracy_emit_zone_text(zone, text.as_ptr().cast(), text.len())
+            },
+            move |item| item.size == size,
+        );
+    }
+
+    #[inline(always)]
+    pub fn add_value(self, value: u64) {
+        // SAFETY: the thread is known, and the call takes only numbers.
+        let call = move |zone| unsafe { sys::___tracy_emit_zone_value(zone, value) };
+        self.send(|| Some(ZoneValue { value }), call, move |item| item.value == value);
+    }
+
+    pub fn recolor(self, color: Color) {
+        if let Some(context) = self.context() {
+            // SAFETY: the thread is known, and any number is a colour.
+            unsafe { sys::___tracy_emit_zone_color(context, rgb(Some(color))) };
+            queue::count_call();
+        }
+    }
+
+    /// Queues an item about this zone: by appending what `make` returns, or else through `call`.
+    #[inline(always)]
+    fn send<I: Item>(
+        self,
+        make: impl FnOnce() -> Option<I>,
+        call: impl FnOnce(sys::___tracy_c_zone_context),
+        is_as_expected: impl FnOnce(I) -> bool,
+    ) {
+        let is_done = queue::append(
+            #[inline(always)]
+            |globals| if globals.connection() == self.connection { make() } else { None },
+        );
         if !is_done {
-            self.end_by_call();
+            self.send_by_call(call, is_as_expected);
         }
     }
 
     #[cold]
     #[inline(never)]
-    fn end_by_call(self) {
-        let Some(context) = self.context() else { return };
+    fn send_by_call<I: Item>(
+        self,
+        call: impl FnOnce(sys::___tracy_c_zone_context),
+        is_as_expected: impl FnOnce(I) -> bool,
+    ) {
+        // For a zone of no connection the call would write nothing, and fail its check.
+        let Some(context) = self.context().filter(|context| context.active != 0) else { return };
         queue::call_and_check(
-            // SAFETY: there is a context only on a thread that the client knows.
-            || unsafe { sys::___tracy_emit_zone_end(context) },
-            |Written { item, times, globals }: Written<ZoneEnd>, ()| {
-                times.contains(&{ item.time }) && globals.connection() == self.connection
-            },
+            || call(context),
+            |item, (), globals| globals.connection() == self.connection && is_as_expected(item),
         );
-    }
-
-    #[inline]
-    pub fn rename(self, name: &str) {
-        let name = fitting(name);
-        backlog::add_text(name);
-        // SAFETY: the thread is known, and the client copies the name, which is short enough.
-        self.add(|zone| unsafe {
-            sys::___tracy_emit_zone_name(zone, name.as_ptr().cast(), name.len())
-        });
-    }
-
-    #[inline]
-    pub fn add_text(self, text: &str) {
-        let text = fitting(text);
-        backlog::add_text(text);
-        // SAFETY: the thread is known, and the client copies the text, which is short enough.
-        self.add(|zone| unsafe {
-            sys::___tracy_emit_zone_text(zone, text.as_ptr().cast(), text.len())
-        });
-    }
-
-    #[inline]
-    pub fn add_value(self, value: u64) {
-        // SAFETY: the thread is known, and the call takes only numbers.
-        self.add(|zone| unsafe { sys::___tracy_emit_zone_value(zone, value) });
-    }
-
-    #[inline]
-    pub fn recolor(self, color: Color) {
-        // SAFETY: the thread is known, and any number is a colour.
-        self.add(|zone| unsafe { sys::___tracy_emit_zone_color(zone, rgb(Some(color))) });
-    }
-
-    /// Makes a call that queues one item, if the client knows this thread.
-    #[inline(always)]
-    fn add(self, call: impl FnOnce(sys::___tracy_c_zone_context)) {
-        if let Some(context) = self.context() {
-            call(context);
-            queue::count_call();
-        }
     }
 
     fn from_context(context: sys::___tracy_c_zone_context) -> Self {
