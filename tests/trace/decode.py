@@ -1,7 +1,7 @@
 """Reads a trace with Perfetto's official schema, and prints its tracks and events as JSON.
 
 It fails on whatever a viewer would drop or misread: an unknown field, id or track, an end with no
-beginning, or slices too deep for one track.
+beginning, an arrow with no slice at one end, or slices too deep for one track.
 """
 
 import json
@@ -10,7 +10,7 @@ from collections import defaultdict
 
 from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TracePacket, TrackEvent
 
-BOOT_CLOCK = 6
+UNIX_CLOCK, BOOT_CLOCK = 1, 6
 DEEPEST = 512
 
 
@@ -28,24 +28,27 @@ class Sequence:
             self.categories.update((entry.iid, entry.name) for entry in packet.interned_data.event_categories)
         if packet.HasField("clock_snapshot"):
             clocks = {clock.clock_id: clock for clock in packet.clock_snapshot.clocks}
-            self.clocks = {id: clocks[BOOT_CLOCK].timestamp for id in clocks if clocks[id].is_incremental}
+            # The first release gave its Unix times the label of the boot clock.
+            start = clocks[UNIX_CLOCK if UNIX_CLOCK in clocks else BOOT_CLOCK].timestamp
+            self.clocks = {id: start for id in clocks if clocks[id].is_incremental}
 
     def time(self, packet):
         clock = packet.timestamp_clock_id or self.clock
-        if clock == BOOT_CLOCK:
+        if clock in (UNIX_CLOCK, BOOT_CLOCK):
             return packet.timestamp
         self.clocks[clock] += packet.timestamp
         return self.clocks[clock]
 
 
 def read(data):
-    """The track descriptors, and each track's events with their times, names and categories."""
+    """The track descriptors, each track's events with their times, names and categories, and
+    the Unix time of the boot if a snapshot gives it."""
     trace = Trace.FromString(data)
     size = trace.ByteSize()
     trace.DiscardUnknownFields()
     assert trace.ByteSize() == size, "a field is not in the schema"
 
-    sequences, tracks, events = {}, {}, defaultdict(list)
+    sequences, tracks, events, boot = defaultdict(Sequence), {}, defaultdict(list), None
     for packet in trace.packet:
         id = packet.trusted_packet_sequence_id
         if packet.sequence_flags & TracePacket.SEQ_INCREMENTAL_STATE_CLEARED:
@@ -53,6 +56,9 @@ def read(data):
             sequences[id] = Sequence()
         sequence = sequences[id]
         sequence.update(packet)
+        times = {clock.clock_id: clock.timestamp for clock in packet.clock_snapshot.clocks}
+        if UNIX_CLOCK in times and BOOT_CLOCK in times:
+            boot = times[UNIX_CLOCK] - times[BOOT_CLOCK]
         if packet.HasField("track_descriptor"):
             tracks[packet.track_descriptor.uuid] = packet.track_descriptor
         elif packet.HasField("track_event"):
@@ -60,7 +66,7 @@ def read(data):
             name = sequence.names[event.name_iid] if event.name_iid else event.name
             category = "".join([*event.categories, *(sequence.categories[id] for id in event.category_iids)])
             events[event.track_uuid or sequence.track].append((sequence.time(packet), name, category, event))
-    return tracks, events
+    return tracks, events, boot
 
 
 def describe(track, tracks):
@@ -78,11 +84,15 @@ def notes(event):
     return [f"{note.name}={getattr(note, note.WhichOneof('value'))}" for note in event.debug_annotations]
 
 
-def nest(events):
-    """Rows of kind, path, category, beginning, end and notes. A sample has its value as its end."""
+def nest(events, arrows):
+    """Rows of kind, path, category, beginning, end and notes. A sample has its value as its end.
+
+    It adds the slices at both ends of each arrow to `arrows`."""
     rows, stack = [], []
     for time, name, category, event in sorted(events, key=lambda event: event[0]):
-        if event.type == TrackEvent.TYPE_SLICE_BEGIN:
+        if event.HasField("legacy_event"):
+            arrows[event.legacy_event.unscoped_id].append((time, chr(event.legacy_event.phase), stack[-1]))
+        elif event.type == TrackEvent.TYPE_SLICE_BEGIN:
             path = f"{stack[-1][1]}/{name}" if stack else name
             rows.append(["slice", path, category, time, None, notes(event)])
             stack.append(rows[-1])
@@ -99,5 +109,11 @@ def nest(events):
 
 
 with open(sys.argv[1], "rb") as file:
-    tracks, events = read(file.read())
-print(json.dumps([[*describe(tracks[uuid], tracks), nest(events[uuid])] for uuid in events]))
+    tracks, events, boot = read(file.read())
+arrows = defaultdict(list)
+shown = [[*describe(tracks[uuid], tracks), nest(events[uuid], arrows)] for uuid in events]
+for ends in arrows.values():
+    (_, start, parent), (_, finish, child) = sorted(ends, key=lambda end: end[0])
+    assert (start, finish) == ("s", "f")
+    child[5].append(f"arrow from {parent[1]}")
+print(json.dumps([boot, shown]))

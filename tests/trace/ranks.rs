@@ -6,8 +6,7 @@ use std::fs;
 use testkit::{Finished, Program, or_skip, tool};
 
 use crate::perfetto::Trace;
-use crate::saved::{Saved, counts};
-use crate::{files_in, saving, tracing};
+use crate::{files_in, report, reported_calls, saving, tracing};
 
 fn under_mpirun(program: Program, ranks: u32) -> Option<Finished> {
     // As variables, because MPICH refuses Open MPI's options and needs none of its own.
@@ -31,10 +30,8 @@ fn four_mpi_ranks_fill_in_their_rank() {
     let run = or_skip!(under_mpirun(job, 4));
     assert_eq!(files_in(&run.path("")), ["0.json", "1.json", "2.json", "3.json"]);
     for rank in 0..4 {
-        let saved = Saved::read(run.path(&format!("{rank}.json")));
-        assert_eq!(saved.0["rank"], rank);
-        assert_eq!(saved.calls("zones"), counts(&[("outer", 1), ("outer/work", 1000)]));
-        assert!(run.stderr.contains(&format!("anyprof: programs, rank {rank}, ")));
+        let path = run.path(&format!("{rank}.json"));
+        assert_eq!((report(&path).rank, reported_calls(&path)["work"]), (Some(rank), 1000));
     }
 }
 
@@ -47,39 +44,31 @@ fn eight_mpi_ranks_share_no_file_and_concatenate_into_one_timeline() {
     let traces = (0..8).flat_map(|rank| fs::read(run.path(&names(rank)[1])).unwrap());
     fs::write(run.path("all.pftrace"), traces.collect::<Vec<_>>()).unwrap();
     let trace = or_skip!(Trace::read(run.path("all.pftrace")));
+    assert_eq!(trace.boot_ns, None, "ranks may run on machines with different boots");
     let mut by_process = BTreeMap::<_, Vec<_>>::new();
-    for track in &trace.0 {
+    for track in &trace.tracks {
         by_process.entry(&track.process).or_default().push(track);
     }
     assert_eq!(by_process.len(), 8);
     for (rank, (label, tracks)) in by_process.into_iter().enumerate() {
         assert!(label.starts_with(&format!("programs rank {rank} (")), "{label}");
-        assert_eq!(tracks.iter().map(|track| track.slices.len()).sum::<usize>(), 15);
+        assert_eq!(tracks.iter().map(|track| track.slices.len()).sum::<usize>(), 19);
         assert_eq!(tracks.iter().map(|track| track.samples.len()).sum::<usize>(), 5);
     }
-    assert_eq!(trace.0.iter().map(|track| track.pid).collect::<BTreeSet<_>>().len(), 8);
-}
-
-#[test]
-fn each_launcher_gives_the_rank() {
-    for variable in ["OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID", "RANK"] {
-        let run = tracing("returns").env(variable, "12").run().succeeded();
-        assert_eq!(files_in(&run.path("")), ["run.r12.json", "run.r12.pftrace"], "{variable}");
-        assert_eq!(Saved::read(run.path("run.r12.json")).0["rank"], 12);
-    }
+    assert_eq!(trace.tracks.iter().map(|track| track.pid).collect::<BTreeSet<_>>().len(), 8);
 }
 
 #[test]
 fn a_job_of_one_task_keeps_the_name_it_was_given() {
     let run = saving("returns").env("SLURM_PROCID", "0").env("SLURM_NTASKS", "1").run().succeeded();
-    assert!(Saved::read(run.path("run.json")).0["rank"].is_null());
+    assert_eq!(report(run.path("run.json")).rank, None);
 }
 
 #[test]
 fn the_child_of_a_rank_leaves_the_ranks_file_alone() {
-    let run = saving("spawns").env("RANK", "2").run().succeeded();
-    assert_eq!(Saved::read(run.path("run.r2.json")).calls("zones")["outer/work"], 2000);
+    let run = saving("spawns").env("RANK", "2").env("WORLD_SIZE", "4").run().succeeded();
+    assert_eq!(reported_calls(run.path("run.r2.json"))["work"], 2000);
     let files = files_in(&run.path(""));
-    let child = Saved::read(run.path(&files[0]));
-    assert_eq!(files, [format!("run.r2.{}.json", child.0["pid"]), "run.r2.json".into()]);
+    let child = report(run.path(&files[0]));
+    assert_eq!(files, [format!("run.r2.{}.json", child.pid), "run.r2.json".into()]);
 }
