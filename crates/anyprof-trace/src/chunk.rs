@@ -213,6 +213,7 @@ impl Chunk {
     }
 
     /// The fields of the event at `place`.
+    #[inline(always)]
     pub(crate) fn event_at(&self, place: Place) -> &[u8] {
         wire::content(&self.bytes[place.event as usize..])
     }
@@ -257,15 +258,24 @@ impl Chunk {
         time: u64,
     ) {
         self.introduce(site);
-        track.into_iter().for_each(|track| self.describe(track, site));
+        if let Some(track) = track {
+            self.describe(track, site);
+        }
         let name_bytes = name.unwrap_or_default().iter().map(|part| part.len()).sum();
-        let place = self.event(time, name_bytes, |event| {
-            match name {
-                Some(parts) => site.begin_named(event, parts),
-                None => event.template(&site.event),
-            }
-            track.into_iter().for_each(|track| event.number(event::TRACK, track.0));
-        });
+        let place = self.event(
+            time,
+            name_bytes,
+            #[inline(always)]
+            |event| {
+                match name {
+                    Some(parts) => site.begin_named(event, parts),
+                    None => event.template(&site.event),
+                }
+                if let Some(track) = track {
+                    event.number(event::TRACK, track.0);
+                }
+            },
+        );
         self.began(slice, site, place);
     }
 
@@ -280,16 +290,26 @@ impl Chunk {
         room: usize,
         arguments: impl FnOnce(&mut Fields<'_>),
     ) {
-        track.into_iter().for_each(|track| self.describe(track, site));
-        let place = self.event(time, room, |event| {
-            event.number(event::TYPE, event::END);
-            track.into_iter().for_each(|track| event.number(event::TRACK, track.0));
-            arguments(event);
-        });
+        if let Some(track) = track {
+            self.describe(track, site);
+        }
+        let place = self.event(
+            time,
+            room,
+            #[inline(always)]
+            |event| {
+                event.number(event::TYPE, event::END);
+                if let Some(track) = track {
+                    event.number(event::TRACK, track.0);
+                }
+                arguments(event);
+            },
+        );
         self.ended(slice, site, place);
     }
 
     /// If the last packet is the beginning of `slice`, lets `write` add `room` bytes to its event.
+    #[inline(always)]
     pub(crate) fn add_to_beginning(
         &mut self,
         slice: SliceId,

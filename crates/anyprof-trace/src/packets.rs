@@ -57,24 +57,30 @@ pub enum Argument<'a> {
 
 impl Argument<'_> {
     /// The most that [`write`](Self::write) takes.
+    #[inline]
     pub fn room(self, name: &[&str]) -> usize {
         let text = if let Self::Text(text) = self { text.len() } else { 0 };
-        3 * FIELD_BYTES + text + name.iter().map(|part| part.len()).sum::<usize>()
+        4 * FIELD_BYTES + text + name.iter().map(|part| part.len()).sum::<usize>()
     }
 
     /// Adds the argument to an event. Its name consists of the parts in `name`.
+    #[inline]
     pub fn write(self, event: &mut Fields<'_>, name: &[&str]) {
-        event.message(event::ANNOTATION, |argument| {
-            argument.joined(annotation::NAME, name);
-            match self {
-                Self::Text(text) => argument.text(annotation::TEXT, text),
-                Self::Number(Value::Int(value)) => {
-                    argument.number(annotation::INT, value.cast_unsigned());
+        event.message(
+            event::ANNOTATION,
+            #[inline(always)]
+            |argument| {
+                argument.joined(annotation::NAME, name);
+                match self {
+                    Self::Text(text) => argument.text(annotation::TEXT, text),
+                    Self::Number(Value::Int(value)) => {
+                        argument.number(annotation::INT, value.cast_unsigned());
+                    }
+                    Self::Number(Value::Uint(value)) => argument.number(annotation::UINT, value),
+                    Self::Number(value) => argument.float(annotation::FLOAT, to_float(value)),
                 }
-                Self::Number(Value::Uint(value)) => argument.number(annotation::UINT, value),
-                Self::Number(value) => argument.float(annotation::FLOAT, to_float(value)),
-            }
-        });
+            },
+        );
     }
 }
 

@@ -9,7 +9,10 @@ use prost::encoding::{
 };
 
 /// The most that a field takes beside its text: a key, and a number or a length.
-pub const FIELD_BYTES: usize = 12;
+pub const FIELD_BYTES: usize = 2 + LONGEST_VARINT;
+const LONGEST_VARINT: usize = 10;
+/// A number below this is encoded as itself.
+const ONE_BYTE: usize = 0x80;
 
 /// A cursor in a slice. The caller makes the slice long enough.
 pub struct Fields<'a> {
@@ -39,11 +42,19 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn varint(&mut self, value: u64) {
-        // The same call in three arms, each of which the compiler then unrolls for its length.
-        match value {
-            ..0x80 => self.put(|rest| encode_varint(value, rest)),
-            _ => self.put(|rest| encode_varint(value, rest)),
+        /// With an array of the longest length, the compiler drops the check for each byte.
+        #[inline(never)]
+        fn long(value: u64, bytes: &mut [u8; LONGEST_VARINT]) -> usize {
+            encode_varint(value, &mut &mut bytes[..]);
+            encoded_len_varint(value)
         }
+        let rest = &mut self.bytes[self.at..];
+        self.at += if value < ONE_BYTE as u64 {
+            rest[0] = value as u8;
+            1
+        } else {
+            long(value, rest.first_chunk_mut().expect("the caller has left room"))
+        };
     }
 
     #[inline(always)]
@@ -63,7 +74,9 @@ impl<'a> Fields<'a> {
     pub fn joined(&mut self, field: u32, parts: &[&str]) {
         self.put(|rest| encode_key(field, WireType::LengthDelimited, rest));
         self.varint(parts.iter().map(|part| part.len() as u64).sum());
-        parts.iter().for_each(|part| self.encoded(part.as_bytes()));
+        for part in parts {
+            self.encoded(part.as_bytes());
+        }
     }
 
     #[inline(always)]
@@ -104,10 +117,6 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     pub fn close(&mut self, length_at: usize) -> usize {
         let length = self.at - length_at - 1;
-        if length < 0x80 {
-            self.bytes[length_at] = length as u8;
-            return 0;
-        }
         let moved = set_length(&mut self.bytes[length_at..], 1, length);
         self.at += moved;
         moved
@@ -116,24 +125,38 @@ impl<'a> Fields<'a> {
 
 /// `message` starts with a length of `old_width` bytes, and then has `length` bytes of content and
 /// some room. Writes the true length, and returns by how many bytes the content had to move.
-#[cold]
-fn set_length(mut message: &mut [u8], old_width: usize, length: usize) -> usize {
-    let width = encoded_len_varint(length as u64);
-    if width != old_width {
-        message.copy_within(old_width..old_width + length, width);
+#[inline(always)]
+fn set_length(message: &mut [u8], old_width: usize, length: usize) -> usize {
+    #[cold]
+    fn long(message: &mut [u8], old_width: usize, length: usize) -> usize {
+        let width = encoded_len_varint(length as u64);
+        if width != old_width {
+            message.copy_within(old_width..old_width + length, width);
+        }
+        Fields::new(message).varint(length as u64);
+        width - old_width
     }
-    encode_varint(length as u64, &mut message);
-    width - old_width
+    if length >= ONE_BYTE {
+        return long(message, old_width, length);
+    }
+    message[0] = length as u8;
+    0
 }
 
 /// The content of the message whose length is at the start of `message`.
+#[inline(always)]
 pub fn content(mut message: &[u8]) -> &[u8] {
+    let length = usize::from(message[0]);
+    if length < ONE_BYTE {
+        return &message[1..=length];
+    }
     let length = decode_varint(&mut message).unwrap_or_default();
     &message[..length as usize]
 }
 
 /// Makes the message whose length is at the start of `message` take in the `extra` bytes that follow
 /// it. Returns by how many bytes its content had to move.
+#[inline(always)]
 pub fn lengthen(message: &mut [u8], extra: usize) -> usize {
     let length = content(message).len();
     set_length(message, encoded_len_varint(length as u64), length + extra)
@@ -161,9 +184,9 @@ impl Template {
 
     /// `write` must encode fewer than [`Self::BYTES`] bytes.
     pub fn new(write: impl FnOnce(&mut Fields<'_>)) -> Self {
-        let mut bytes = [0; Self::BYTES];
-        let mut fields = Fields::new(&mut bytes);
+        let mut roomy = [0; Self::BYTES + LONGEST_VARINT];
+        let mut fields = Fields::new(&mut roomy);
         write(&mut fields);
-        Self { len: fields.len() as u8, bytes }
+        Self { len: fields.len() as u8, bytes: std::array::from_fn(|index| roomy[index]) }
     }
 }

@@ -110,7 +110,7 @@ fn after(token: Option<Token>, time: u64) -> u64 {
 }
 
 /// The most that [`write_outcome`] takes.
-const OUTCOME_BYTES: usize = 32;
+const OUTCOME_BYTES: usize = 64;
 
 /// Adds an argument to the end of a slice that did not end in the usual way.
 #[inline(always)]
