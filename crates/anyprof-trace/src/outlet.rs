@@ -19,6 +19,8 @@ static OUTLET: OnceLock<Outlet> = OnceLock::new();
 pub struct Outlet {
     pub control: Control,
     pub queue: Queue,
+    /// The process that opened it. The child of a fork has a copy, which it must leave alone.
+    pub pid: u32,
     destination: &'static Destination,
 }
 
@@ -34,7 +36,12 @@ impl Outlet {
             return None;
         }
         let destination = &*Box::leak(Box::new(Destination::open()?));
-        Some(OUTLET.get_or_init(|| Self { control, queue: Queue::new(destination), destination }))
+        Some(OUTLET.get_or_init(|| Self {
+            control,
+            pid: std::process::id(),
+            queue: Queue::new(destination),
+            destination,
+        }))
     }
 
     pub fn get() -> Option<&'static Self> {

@@ -5,17 +5,21 @@
 //! start while a library's constructor runs.
 
 use std::collections::VecDeque;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyprof_host::output::Patience;
-use anyprof_host::{PATIENCE, lock, lock_within, os};
+use anyprof_host::{lock, lock_within, os};
 
 use crate::chunk::{Chunk, FULL_BYTES};
 
 /// With this much unwritten, threads wait for the disk.
 const MOST_BYTES: usize = 16 * FULL_BYTES;
 const MOST_SPARES: usize = 16;
+/// Longer than even an overloaded machine keeps a thread from its core.
+const LONGEST_HOLD: Duration = Duration::from_secs(10);
 
 /// Where chunks end up.
 pub trait Sink: Sync {
@@ -31,6 +35,8 @@ pub struct Queue {
     state: Mutex<State>,
     has_work: Condvar,
     has_progressed: Condvar,
+    /// Whether the lock has ever been out of reach, so that a chunk may have been lost.
+    is_stuck: AtomicBool,
 }
 
 #[derive(Default)]
@@ -49,13 +55,19 @@ struct State {
 
 impl Queue {
     pub fn new(sink: &'static dyn Sink) -> Self {
-        let (state, has_work, has_progressed) = Default::default();
-        Self { sink, state, has_work, has_progressed }
+        let (state, has_work, has_progressed, is_stuck) = Default::default();
+        Self { sink, state, has_work, has_progressed, is_stuck }
     }
 
     /// The lock is held only for moments, unless a signal handler has interrupted its holder.
     fn state(&self) -> Option<MutexGuard<'_, State>> {
-        lock_within(&self.state, PATIENCE)
+        let is_hopeless = self.is_stuck.load(Relaxed) || os::other_threads_are_gone();
+        let state =
+            lock_within(&self.state, if is_hopeless { Duration::ZERO } else { LONGEST_HOLD });
+        if state.is_none() {
+            self.is_stuck.store(true, Relaxed);
+        }
+        state
     }
 
     /// Adds `chunk`, and never waits for the sink.
@@ -84,7 +96,7 @@ impl Queue {
 
     /// Waits until the sink has all that has been added so far. Tells whether it has.
     pub fn flush(&self, patience: Patience) -> bool {
-        self.work_off(0, patience)
+        self.work_off(0, patience) && !self.is_stuck.load(Relaxed)
     }
 
     fn work_off(&self, allowed_bytes: usize, patience: Patience) -> bool {
@@ -98,9 +110,10 @@ impl Queue {
                 Some(_) if os::other_threads_are_gone() => return false,
                 Some(_) => {
                     let (before, longest) = (state.taken_bytes, self.sink.longest_turn(patience));
-                    let is_stuck = |state: &mut State| state.taken_bytes == before;
+                    let is_unchanged = |state: &mut State| state.taken_bytes == before;
                     state.waiting_threads += 1;
-                    let waited = self.has_progressed.wait_timeout_while(state, longest, is_stuck);
+                    let waited =
+                        self.has_progressed.wait_timeout_while(state, longest, is_unchanged);
                     let (mut state, wait) = waited.unwrap_or_else(PoisonError::into_inner);
                     state.waiting_threads -= 1;
                     if wait.timed_out() {
@@ -123,7 +136,8 @@ impl Queue {
         let bytes = chunk.footprint() as u64;
         state.turn = Some(os::thread_id());
         drop(state);
-        let is_worth_keeping = |chunk: &Chunk| chunk.footprint().div_euclid(FULL_BYTES) == 1;
+        let is_worth_keeping =
+            |chunk: &Chunk| (FULL_BYTES..2 * FULL_BYTES).contains(&chunk.footprint());
         let spare = self.sink.take(chunk, patience).filter(is_worth_keeping);
 
         let mut state = lock(&self.state);
@@ -139,7 +153,9 @@ impl Queue {
 
     /// Makes [`serve_for`](Self::serve_for) return early.
     pub fn ask_for_collection(&self) {
-        self.state().into_iter().for_each(|mut state| state.is_collection_wanted = true);
+        if let Some(mut state) = self.state() {
+            state.is_collection_wanted = true;
+        }
         self.has_work.notify_one();
     }
 

@@ -94,7 +94,7 @@ impl TrackId {
 }
 
 /// A thread, a GPU track or the process: something whose events follow one another.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Owner {
     pub track: TrackId,
     /// The packet that describes `track`.

@@ -38,7 +38,7 @@ pub struct Timeline {
     /// How many zones are open.
     depth: u32,
     track: TrackId,
-    owner: Arc<Owner>,
+    owner: Option<Arc<Owner>>,
     notes: notes::Notes,
     lanes: ranges::Lanes,
     /// By series.
@@ -52,7 +52,7 @@ impl Timeline {
         if chunk.is_open() {
             chunk.set_owner(&owner);
         }
-        (self.track, self.owner) = (owner.track, owner);
+        (self.track, self.owner) = (owner.track, Some(owner));
     }
 
     /// The time of an event on this thread, in nanoseconds since the Unix epoch.
@@ -82,7 +82,7 @@ impl Timeline {
                 queue.keep_pace(Patience::while_running());
                 *chunk = queue.spare().unwrap_or_default();
             }
-            chunk.start(&self.owner, time);
+            chunk.start(&self.owner.clone().unwrap_or_else(Owner::process), time);
         });
     }
 }
