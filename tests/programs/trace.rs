@@ -25,6 +25,7 @@ pub const PROGRAMS: crate::Programs = &[
     ("waits_for_a_lock", waits_for_a_lock),
     ("wandering_frames", || (0..6).for_each(|_| on_a_thread(|| profile_frame!()))),
     ("passed_ranges", passed_ranges),
+    ("bulky_zones", bulky_zones),
     ("two_busy_threads", two_busy_threads),
     ("outlasts_the_window", outlasts_the_window),
     ("floods_the_window", floods_the_window),
@@ -72,7 +73,7 @@ fn children() {
     let parent = current_zone();
     (0..3).for_each(|_| on_a_thread(|| profile_zone!(parent: parent, "band").end()));
     on_a_thread(|| profile_range!(parent: parent, "upload").end());
-    on_a_thread(|| poll_once(profile_future!(parent: parent, "poll", async {})));
+    on_a_thread(|| poll_once(profile_future!(async {}, parent: parent, "poll")));
     drop((region, solve));
     profile_scope!(parent: parent, "afterwards");
 }
@@ -99,7 +100,7 @@ fn notes() {
 fn unfinished_work() {
     profile_scope!("serve");
     profile_text!("early");
-    poll_once(profile_future!(range: true, "request", pending::<()>()));
+    poll_once(profile_future!(pending::<()>(), range: true, "request"));
     let _hung = profile_range!("hung request");
     profile_text!("late");
     pause("hung");
@@ -138,10 +139,18 @@ fn passed_ranges() {
     });
 }
 
-/// Two threads each finish that many zones.
+/// That many zones `work`, which take a kilobyte each.
+fn bulky_zones() {
+    let text = "x".repeat(1000);
+    for _ in 0..number() {
+        profile_scope!("work");
+        profile_text!("{text}");
+    }
+}
+
 fn two_busy_threads() {
-    let worker = thread::spawn(|| zones(number()));
-    zones(number());
+    let worker = thread::spawn(bulky_zones);
+    bulky_zones();
     worker.join().unwrap();
     pause("computed");
 }

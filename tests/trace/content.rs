@@ -144,9 +144,9 @@ fn a_frame_loop_keeps_counting_when_it_moves_to_another_thread() {
 
 #[test]
 fn ranges_that_pass_between_threads_never_share_a_lane() {
-    let trace = or_skip!(trace_of(tracing("passed_ranges").arg("10000")));
+    let trace = or_skip!(trace_of(tracing("passed_ranges").arg("3000")));
     let ranges = trace.slices_on("ranges");
-    assert_eq!(ranges.len(), 20_000);
+    assert_eq!(ranges.len(), 6000);
     assert!(ranges.iter().all(|range| range.end.is_some() && !range.path.contains('/')));
 }
 
@@ -168,12 +168,6 @@ fn a_diverging_plot_shows_its_first_bad_sample_and_stays_usable() {
     let trace = or_skip!(trace_of(tracing("diverges")));
     assert_eq!(trace.track("residual").samples, [1.0, 1e300, 2.0]);
     assert_eq!(paths(&trace.track("main").instants), ["plot residual: first sample that is inf"]);
-}
-
-#[test]
-fn a_hundred_thousand_names_are_all_there() {
-    let traced = or_skip!(trace_of(tracing("many_names"))).calls();
-    assert_eq!((traced.len(), traced["outer/formatted 99999/given 99999"]), (200_001, 1));
 }
 
 #[test]

@@ -61,8 +61,9 @@ fn a_spawned_child_gets_files_of_its_own() {
 #[test]
 #[cfg(target_os = "linux")]
 fn the_trace_is_whole_even_if_its_thread_never_runs() {
-    let run = crate::preloading(tracing("zones").arg("150000"), "idle_threads").run().succeeded();
-    assert_traced(&run, &[("work", 150_000)]);
+    let run =
+        crate::preloading(tracing("bulky_zones").arg("5000"), "idle_threads").run().succeeded();
+    assert_traced(&run, &[("work", 5000)]);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use crate::{complaints, counts, in_script, named_pipe, program, tracing};
 
 #[test]
 fn a_slow_disk_makes_the_program_wait_and_loses_nothing() {
-    let slow = program("two_busy_threads").arg("150000").env("ANYPROF_TRACE", "pipe");
+    let slow = program("two_busy_threads").arg("3000").env("ANYPROF_TRACE", "pipe");
     let (pipe, copy) = (named_pipe(&slow, "pipe"), slow.folder().join("copy"));
     let running = slow.start();
     // On a thread, since opening a pipe that nobody writes to never ends.
@@ -29,7 +29,7 @@ fn a_slow_disk_makes_the_program_wait_and_loses_nothing() {
     let run = running.finish().succeeded();
     assert_eq!(complaints(&run.stderr), [""; 0]);
     reader.join().unwrap().unwrap();
-    assert_eq!(or_skip!(Trace::read(run.path("copy"))).calls(), counts(&[("work", 300_000)]));
+    assert_eq!(or_skip!(Trace::read(run.path("copy"))).calls(), counts(&[("work", 6000)]));
 }
 
 #[test]
@@ -98,7 +98,7 @@ fn an_error_is_in_the_file_before_the_program_goes_on() {
 
 #[test]
 fn a_pipe_that_nobody_opens_holds_up_neither_the_start_nor_the_exit() {
-    let unread = tracing("zones").arg("300000");
+    let unread = tracing("bulky_zones").arg("5000");
     ["run.json", "run.pftrace"].iter().for_each(|name| _ = named_pipe(&unread, name));
     let run = unread.run().succeeded();
     for name in ["run.json", "run.pftrace"] {

@@ -1,6 +1,6 @@
 //! What is encoded once for each site.
 
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use anyprof_core::{Kind, Site};
 use anyprof_host::PerName;
@@ -31,7 +31,6 @@ pub(crate) struct Series {
     pub index: u32,
     pub track: TrackId,
     pub frames: AtomicU64,
-    pub has_diverged: AtomicBool,
 }
 
 impl Series {
@@ -49,7 +48,7 @@ impl Series {
         Some(table.get_or_init(site, |_| {
             let index = COUNT.fetch_add(1, Relaxed);
             let track = TrackId::of_process().further(index);
-            Self { index, track, frames: AtomicU64::new(0), has_diverged: AtomicBool::new(false) }
+            Self { index, track, frames: AtomicU64::new(0) }
         }))
     }
 }

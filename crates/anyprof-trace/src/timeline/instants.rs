@@ -1,7 +1,5 @@
 //! Logs and plot samples.
 
-use std::sync::atomic::Ordering::Relaxed;
-
 use anyprof_core::{Level, Value};
 use anyprof_host::as_internal;
 use anyprof_host::output::Patience;
@@ -92,8 +90,9 @@ impl Timeline {
     }
 
     pub(crate) fn sample(&mut self, chunk: &mut Chunk, site: &TraceSite, value: Value, time: u64) {
+        // It would spoil the plot's scale. The facade logs the first such sample.
         if !value.is_finite() {
-            return self.note_divergence(chunk, site, value, time);
+            return;
         }
         let time = self.next(chunk, time);
         chunk.introduce(site);
@@ -104,19 +103,5 @@ impl Timeline {
                 None => event.float(event::FLOAT_SAMPLE, to_float(value)),
             }
         });
-    }
-
-    /// A sample that is NaN or infinite would spoil the plot's scale, so the first becomes a log.
-    #[cold]
-    fn note_divergence(&mut self, chunk: &mut Chunk, site: &TraceSite, value: Value, time: u64) {
-        if let Some(series) = site.series
-            && !series.has_diverged.load(Relaxed)
-            && !series.has_diverged.swap(true, Relaxed)
-        {
-            as_internal(|| {
-                let text = format!("plot {}: first sample that is {value}", site.site.name);
-                self.instant(chunk, Some(Level::Warn), &text, time);
-            });
-        }
     }
 }
