@@ -42,7 +42,7 @@ use anyprof_core::{
     Parent, ProcessEvent, Profiler, RangeId, Site, Span, Thread, Token,
 };
 use anyprof_host::{PerName, clock};
-pub use anyprof_report::{Ending, Report, Row, RowKind};
+pub use anyprof_report::{Report, Row};
 
 use crate::delivery::with_totals;
 pub use crate::delivery::{report, take_report};

@@ -1,5 +1,5 @@
 //! The recorder's report: its contents, its saved form, and how it prints.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod format;
 mod migration;
@@ -10,6 +10,7 @@ mod plots;
 mod render;
 mod row;
 pub mod table;
+mod terminal;
 pub mod text;
 mod tree;
 pub mod units;

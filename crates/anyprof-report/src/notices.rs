@@ -3,7 +3,7 @@
 use crate::table::Tone;
 use crate::text::{place, shortened};
 use crate::units::{count, time};
-use crate::{Log, Plot, Report, overhead};
+use crate::{Log, Plot, Report, Row, RowKind, overhead};
 
 /// Of each kind, so that many of one kind hide none of another.
 const MOST_SHOWN: usize = 20;
@@ -33,6 +33,16 @@ impl Notice {
         Some(Self { tone: Tone::Bad, text, subject })
     }
 
+    fn of_outlived(row: &Row) -> Self {
+        let text = format!(
+            "{} ({}) was still open when the zone around it ended, so it is listed with the ranges. \
+             If it spans an .await, use #[profile] or profile_future! instead",
+            shortened(&row.name, LONGEST_MESSAGE),
+            place(&row.file, row.line),
+        );
+        Self::new(Tone::Warning, text)
+    }
+
     fn of_log(log: &Log, folds: bool) -> Self {
         let Log { level, count, .. } = log;
         let message = log.text.as_deref().unwrap_or("other messages");
@@ -53,9 +63,17 @@ impl Report {
         let logs = self.logs.iter().map(|log| Notice::of_log(log, folds));
         let (errors, warnings) = logs.partition(|notice| notice.tone == Tone::Bad);
         let diverged: Vec<_> = self.plots.iter().filter_map(Notice::of_plot).collect();
+        let outlived = self.ranges.iter().filter(|row| row.kind == RowKind::Outlived);
+        let outlived = outlived.map(Notice::of_outlived).collect();
 
         let mut notices = Vec::new();
-        for (mut kind, name) in [(errors, "errors"), (diverged, "plots"), (warnings, "warnings")] {
+        let kinds = [
+            (errors, "errors"),
+            (diverged, "plots"),
+            (warnings, "warnings"),
+            (outlived, "such zones"),
+        ];
+        for (mut kind, name) in kinds {
             if folds && kind.len() > MOST_SHOWN + 1 {
                 let more = kind.split_off(MOST_SHOWN).len();
                 kind.push(Notice::new(Tone::Aside, format!("({more} more {name})")));

@@ -2,13 +2,15 @@
 
 use crate::table::Tone;
 use crate::text::place;
-use crate::units::{count, share, time};
+use crate::units::{count, portion, share, time};
 use crate::{Notice, Report, Tree};
 
 /// A row is distorted when recording its children costs this share of it.
 const DISTORTING: f64 = 0.1;
 /// Costs under this share of all recorded time, or under this time, mislead nobody.
 const NOTICEABLE: (f64, u64) = (0.005, 100_000);
+/// The least that a call costs which is counted but not timed.
+const UNTIMED_COST_NS: u64 = 1;
 const MOST_EXPLAINED: usize = 5;
 
 pub(crate) struct Distortion {
@@ -21,16 +23,29 @@ pub(crate) struct Distortion {
 pub(crate) fn find(report: &Report) -> Vec<Distortion> {
     let (rows, tree) = (&report.zones, Tree::new(&report.zones));
     let least_ns = (tree.total_ns(tree.roots()) as f64 * NOTICEABLE.0).max(NOTICEABLE.1 as f64);
-    let cost_ns = |row: usize| rows[row].calls.saturating_mul(report.zone_cost_ns);
+    let cost_ns = |row: usize| {
+        let row = &rows[row];
+        let zones = row.polls.as_ref().map_or(row.calls, |polls| polls.count);
+        let untimed = row.estimate.as_ref().map_or(0, |it| it.untimed_calls.min(zones));
+        let timed_ns = (zones - untimed).saturating_mul(report.zone_cost_ns);
+        timed_ns.saturating_add(untimed.saturating_mul(UNTIMED_COST_NS))
+    };
+    // Threads that record side by side each add only their own part to a serial parent.
+    let felt_ns = |row: usize, affected: usize| match rows[affected].threads {
+        0 | 1 if rows[row].threads > 1 => {
+            portion(cost_ns(row), rows[row].wall_ns, rows[row].total_ns)
+        }
+        _ => cost_ns(row),
+    };
 
     // By the row that they distort, which for a root is its own: what zones cost, and how many.
     let mut burdens = vec![(0.0, 0.0); rows.len()];
     for (row, parent) in tree.parents.iter().enumerate() {
         let (all_ns, zones) = &mut burdens[parent.unwrap_or(row)];
-        (*all_ns, *zones) = (*all_ns + cost_ns(row) as f64, *zones + 1.0);
+        (*all_ns, *zones) = (*all_ns + felt_ns(row, parent.unwrap_or(row)) as f64, *zones + 1.0);
     }
     let distortion = |(row, &parent): (usize, &Option<usize>)| {
-        let (affected, cost_ns) = (parent.unwrap_or(row), cost_ns(row));
+        let (affected, cost_ns) = (parent.unwrap_or(row), felt_ns(row, parent.unwrap_or(row)));
         let (all_ns, zones) = burdens[affected];
         let is_distorted = all_ns >= least_ns.max(rows[affected].total_ns as f64 * DISTORTING);
         let is_a_cause = cost_ns as f64 >= all_ns / zones / 2.0;

@@ -2,7 +2,7 @@
 
 use crate::Plot;
 use crate::table::{Table, Tone};
-use crate::units::{count, value};
+use crate::units::{count, values};
 
 const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const MOST_BARS: usize = 16;
@@ -53,9 +53,8 @@ pub(crate) fn table(plots: &[Plot], width: usize, folds: bool) -> Table {
     for plot in shown {
         let mut cells = vec![plot.name.clone(), count(plot.count)];
         if plot.count > 0 {
-            cells.extend(
-                [plot.min, plot.mean, plot.max, plot.last].map(|x| value(x, plot.unit.as_deref())),
-            );
+            let figures = [plot.min, plot.mean, plot.max, plot.last];
+            cells.extend(values(figures, (plot.min, plot.max), plot.unit.as_deref()));
             cells.push(sparkline(plot, MOST_BARS.min(width / 6)));
         }
         table.row(if plot.non_finite.is_some() { Tone::Warning } else { Tone::Plain }, &cells);

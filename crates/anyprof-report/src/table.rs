@@ -3,9 +3,9 @@
 use std::fmt::Write;
 use std::io;
 
-use terminal_size::{Width, terminal_size_of};
 use unicode_width::UnicodeWidthStr;
 
+use crate::terminal;
 use crate::text::{shortened, start_of, visible};
 
 /// The width where output goes to a file or a pipe, and `COLUMNS` does not say.
@@ -48,21 +48,18 @@ impl Look {
 
     /// For standard error.
     pub fn of_stderr() -> Self {
-        Self::new(terminal_size_of(io::stderr()), anstream::AutoStream::choice(&io::stderr()))
+        Self::new(terminal::width(io::stderr()), terminal::wants_color(io::stderr()))
     }
 
     /// For standard output.
     pub fn of_stdout() -> Self {
-        Self::new(terminal_size_of(io::stdout()), anstream::AutoStream::choice(&io::stdout()))
+        Self::new(terminal::width(io::stdout()), terminal::wants_color(io::stdout()))
     }
 
-    fn new<H>(size: Option<(Width, H)>, choice: anstream::ColorChoice) -> Self {
+    fn new(width: Option<u16>, color: bool) -> Self {
         let asked = || std::env::var("COLUMNS").ok()?.trim().parse().ok();
-        let width = size.map(|(Width(width), _)| width.into()).or_else(asked);
-        Self {
-            width: width.unwrap_or(UNKNOWN_WIDTH).max(20),
-            color: choice != anstream::ColorChoice::Never,
-        }
+        let width = width.map(usize::from).or_else(asked);
+        Self { width: width.unwrap_or(UNKNOWN_WIDTH).max(20), color }
     }
 
     fn line(self, out: &mut String, tone: Tone, text: &str) {
@@ -82,14 +79,18 @@ impl Look {
 
     /// Writes `text`, wrapped at spaces, and inside words that are too long for a line.
     pub fn paragraph(self, out: &mut String, tone: Tone, text: &str) {
-        const INDENT: &str = "  ";
+        self.wrapped(out, tone, ["", "  "], text);
+    }
+
+    /// The same, with one indent for the first line and one for the others.
+    fn wrapped(self, out: &mut String, tone: Tone, [first, indent]: [&str; 2], text: &str) {
         let width = if tone == Tone::Verbatim { usize::MAX } else { self.width };
-        let mut line = String::new();
+        let mut line = first.to_owned();
         for mut word in visible(text).split_inclusive(' ') {
             while !word.is_empty() {
-                let piece = start_of(word, width.saturating_sub(INDENT.len()).max(2));
+                let piece = start_of(word, width.saturating_sub(indent.width()).max(2));
                 if [&line, piece].concat().trim_end().width() > width {
-                    self.line(out, tone, &std::mem::replace(&mut line, INDENT.into()));
+                    self.line(out, tone, &std::mem::replace(&mut line, indent.into()));
                 }
                 line.push_str(piece);
                 word = &word[piece.len()..];
@@ -118,15 +119,24 @@ fn fitted_name(cell: &str, width: usize) -> String {
 #[derive(Debug)]
 pub struct Table {
     rows: Vec<(Tone, Vec<String>)>,
+    /// By row.
+    remarks: Vec<String>,
     /// The columns to leave out when space is short, least useful first.
     optional: &'static [usize],
     ends_in_text: bool,
+    hides_blank_columns: bool,
 }
 
 impl Table {
     /// A table with only its heading.
     pub fn new(headings: &[&str], optional: &'static [usize]) -> Self {
-        let mut table = Self { rows: Vec::new(), optional, ends_in_text: false };
+        let mut table = Self {
+            rows: Vec::new(),
+            remarks: Vec::new(),
+            optional,
+            ends_in_text: false,
+            hides_blank_columns: false,
+        };
         table.row(Tone::Heading, headings);
         table
     }
@@ -134,6 +144,17 @@ impl Table {
     /// Aligns the last column to the left.
     pub fn ending_in_text(self) -> Self {
         Self { ends_in_text: true, ..self }
+    }
+
+    /// Leaves out the columns in which no row has anything.
+    pub fn without_blank_columns(self) -> Self {
+        Self { hides_blank_columns: true, ..self }
+    }
+
+    /// Adds a text after the latest row's figures, or on a line below them if it does not fit.
+    pub fn remark(&mut self, text: &str) {
+        self.remarks.resize(self.rows.len() - 1, String::new());
+        self.remarks.push(visible(text));
     }
 
     /// Adds a row. Missing cells are blank.
@@ -151,6 +172,13 @@ impl Table {
             }
             let (indent, name) = split_indent(&cells[0]);
             name_room = name_room.max(indent.width() + name.width().min(NAME_ROOM));
+        }
+        for (column, width) in widths.iter_mut().enumerate().skip(1) {
+            let is_blank =
+                |(_, cells): &(_, Vec<String>)| cells.get(column).is_none_or(String::is_empty);
+            if self.hides_blank_columns && self.rows[1..].iter().all(is_blank) {
+                *width = 0;
+            }
         }
         let figures = |widths: &[usize], gap| -> usize {
             widths[1..].iter().filter(|&&width| width > 0).map(|width| width + gap).sum()
@@ -171,8 +199,10 @@ impl Table {
             return;
         }
         let (widths, gap) = self.layout(look.width);
+        let shown = widths.iter().filter(|&&width| width > 0);
+        let table_width = shown.map(|width| width + gap).sum::<usize>().saturating_sub(gap);
         out.push('\n');
-        for (tone, cells) in &self.rows {
+        for (index, (tone, cells)) in self.rows.iter().enumerate() {
             let mut line = fitted_name(&cells[0], widths[0]);
             line += &" ".repeat(widths[0].saturating_sub(line.width()));
             for (column, (cell, &width)) in cells.iter().zip(&widths).enumerate().skip(1) {
@@ -182,7 +212,19 @@ impl Table {
                     line += cell;
                 }
             }
+            let remark = self.remarks.get(index).filter(|remark| !remark.is_empty());
+            let beside = remark.filter(|remark| table_width + 2 + remark.width() <= look.width);
+            if let Some(remark) = beside {
+                line += &" ".repeat((table_width + 2).saturating_sub(line.width()));
+                line += remark;
+            }
             look.line(out, *tone, &shortened(line.trim_end(), look.width));
+            if let (Some(remark), None) = (remark, beside) {
+                // The lines of the tree go on past it.
+                let stem = split_indent(&cells[0]).0.replace('├', "│").replace('└', " ");
+                let indent = start_of(&stem, look.width / 4).to_owned() + "    ";
+                look.wrapped(out, Tone::Aside, [&indent; 2], remark);
+            }
         }
     }
 

@@ -3,13 +3,17 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use crate::Row;
 use crate::units::portion;
+use crate::{Row, RowKind};
 
 /// Rows under this share of the longest root are folded.
 const NEGLIGIBLE: f64 = 0.001;
 /// The most children that one row shows.
 pub(crate) const MOST_CHILDREN: usize = 30;
+/// The most that it shows beyond those, because they may be the cause of a spike.
+const MOST_SPIKES: usize = 4;
+/// A call that exceeds its row's median by less than this is no spike.
+pub(crate) const LEAST_SPIKE_NS: u64 = 1_000_000;
 
 /// Compares two siblings. The lesser is shown first.
 pub type Order = fn(&Row, &Row) -> Ordering;
@@ -47,6 +51,7 @@ pub struct Tree<'a> {
     children: Vec<Vec<usize>>,
     /// The parent of each row.
     pub parents: Vec<Option<usize>>,
+    is_kept: Vec<bool>,
 }
 
 impl<'a> Tree<'a> {
@@ -69,7 +74,7 @@ impl<'a> Tree<'a> {
         for siblings in &mut children {
             siblings.sort_by(|&one, &other| order(&rows[one], &rows[other]));
         }
-        Self { rows, children, parents }
+        Self { rows, children, parents, is_kept: vec![false; rows.len()] }
     }
 
     /// The rows with no parent, longest first.
@@ -117,10 +122,33 @@ impl<'a> Tree<'a> {
         rows.iter().fold(0, |sum, &index| sum.saturating_add(self.rows[index].total_ns))
     }
 
+    /// Keeps `row`, and the rows above it, from being folded.
+    pub fn keep(&mut self, row: usize) {
+        let mut next = Some(row);
+        while let Some(row) = next.filter(|&row| self.is_kept.get(row) == Some(&false)) {
+            self.is_kept[row] = true;
+            next = self.parents[row];
+        }
+    }
+
+    /// Leaves out the roots for which `is_wanted` fails, and all that is under them.
+    pub(crate) fn retain_roots(&mut self, mut is_wanted: impl FnMut(usize) -> bool) {
+        self.children[self.rows.len()].retain(|&root| is_wanted(root));
+    }
+
+    /// Whether `row` may be why its parent's slowest call was slow, however little it takes in all.
+    fn explains_spike(&self, row: usize) -> bool {
+        let Some(parent) = self.parents[row].map(|parent| &self.rows[parent]) else { return false };
+        let excess_ns = parent.max_ns.saturating_sub(parent.p50_ns);
+        let row = &self.rows[row];
+        let is_typical = row.calls >= parent.calls && row.max_ns / 2 < row.p50_ns;
+        excess_ns > parent.p50_ns.max(LEAST_SPIKE_NS) && row.max_ns >= excess_ns / 4 && !is_typical
+    }
+
     /// The lines to print, in order. With `folds`, negligible rows share a line. Indentation takes
     /// at most a quarter of `width`, and deeper rows give their depth as a number.
     pub fn branches(&self, width: usize, folds: bool) -> Vec<Branch> {
-        let longest = self.roots().first().map_or(0, |&root| self.rows[root].wall_ns);
+        let longest = self.roots().iter().map(|&root| self.rows[root].wall_ns).max().unwrap_or(0);
         let least_ns = if folds { (longest as f64 * NEGLIGIBLE) as u64 } else { 0 };
         let most = if folds { MOST_CHILDREN } else { usize::MAX };
         let mut lines = Vec::new();
@@ -143,18 +171,22 @@ impl<'a> Tree<'a> {
         Limits { least_ns, most, deepest_indent }: Limits,
     ) -> Vec<(Branch, String)> {
         let children = &self.children[parent.unwrap_or(self.rows.len())];
-        let matter = children
-            .iter()
-            .take(most)
-            .take_while(|&&row| self.rows[row].wall_ns >= least_ns)
-            .count();
+        let (mut shown, mut folded, mut spikes) = (Vec::new(), Vec::new(), 0);
+        for &row in children {
+            let matters = shown.len() < most && self.rows[row].wall_ns >= least_ns;
+            let is_spike = !matters && spikes < MOST_SPIKES && self.explains_spike(row);
+            spikes += usize::from(is_spike);
+            if matters || is_spike || self.is_kept[row] { &mut shown } else { &mut folded }
+                .push(row);
+        }
         // Folding a single leaf would save nothing.
-        let is_one_leaf = matches!(children[matter..], [row] if self.children[row].is_empty());
-        let (shown, folded) = children.split_at(matter + usize::from(is_one_leaf));
+        if matches!(folded[..], [row] if self.children[row].is_empty()) {
+            shown.append(&mut folded);
+        }
 
-        let mut lines: Vec<_> = shown.iter().map(|&row| (vec![row], false)).collect();
-        lines.extend((!folded.is_empty()).then(|| (folded.to_vec(), true)));
-        let has_own_time = |row: &Row| !children.is_empty() && row.self_ns > row.total_ns / 100;
+        let mut lines: Vec<_> = shown.into_iter().map(|row| (vec![row], false)).collect();
+        lines.extend((!folded.is_empty()).then_some((folded, true)));
+        let has_own_time = |row: &Row| !children.is_empty() && row.self_wall_ns > row.wall_ns / 100;
         lines.extend(
             parent.filter(|&row| has_own_time(&self.rows[row])).map(|_| (Vec::new(), true)),
         );
@@ -181,7 +213,7 @@ impl<'a> Tree<'a> {
         for (row, parent) in self.rows.iter().zip(&self.parents) {
             *uses.entry((parent, &row.name)).or_default() += 1;
         }
-        let label = |(row, parent): (&Row, _)| {
+        let label = |(row, parent): (&Row, &Option<usize>)| {
             let mut label = row.name.clone();
             if uses[&(parent, &row.name)] > 1 {
                 let file = row.file.rsplit(['/', '\\']).next().unwrap_or("");
@@ -192,11 +224,11 @@ impl<'a> Tree<'a> {
                     row.line
                 );
             }
-            if row.depth == 0 && row.threads > 1 {
+            let parents_threads = parent.map_or(1, |parent| self.rows[parent].threads);
+            if row.threads > 1 && row.threads != parents_threads && row.kind != RowKind::Future {
                 label += &format!(" [{} threads]", row.threads);
             }
-            label += if row.recursive { " (recursive)" } else { "" };
-            label + if row.unfinished > 0 { " (open)" } else { "" }
+            label + if row.recursive { " (recursive)" } else { "" }
         };
         self.rows.iter().zip(&self.parents).map(label).collect()
     }

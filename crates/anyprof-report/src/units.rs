@@ -27,7 +27,24 @@ pub fn count(count: u64) -> String {
 
 /// An amount of memory, such as `1.50 KiB`.
 pub fn bytes(bytes: u64) -> String {
-    humansize::format_size(bytes, humansize::BINARY)
+    const UNITS: [&str; 7] = ["B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"];
+    let step = bytes.max(1).ilog2() / 10;
+    let size = bytes as f64 / (1u64 << (10 * step)) as f64;
+    let number = if size.fract() == 0.0 { size.to_string() } else { three_digits(size) };
+    format!("{number} {}", UNITS[step as usize])
+}
+
+/// An amount of something that has a name, such as `1.40 Gflop`.
+pub fn quantity(amount: f64, name: &str) -> String {
+    const PREFIXES: [&str; 7] = ["", "k", "M", "G", "T", "P", "E"];
+    let is_reached = |&step: &usize| amount.abs() >= 0.9995 * 1000f64.powi(step as i32);
+    let step = (1..PREFIXES.len()).take_while(is_reached).count();
+    match step {
+        0 => format!("{} {name}", value(amount, None)),
+        _ => {
+            format!("{} {}{name}", value(amount / 1000f64.powi(step as i32), None), PREFIXES[step])
+        }
+    }
 }
 
 /// `amount` times `part` over `whole`, rounded down. It is 0 if `whole` is.
@@ -50,11 +67,47 @@ pub fn value(value: f64, unit: Option<&str>) -> String {
         size if unit == Some("bytes") && size < u64::MAX as f64 => {
             return if value <= -1.0 { "-" } else { "" }.to_owned() + &bytes(size as u64);
         }
+        size if unit == Some("s") && (size == 0.0 || (1e-9..1e9).contains(&size)) => {
+            return if value < 0.0 { "-" } else { "" }.to_owned()
+                + &time((size * 1e9).round() as u64);
+        }
         size if size < 1e7 && value.fract() == 0.0 => format!("{value}"),
         0.1..1e7 => three_digits(value),
         _ => format!("{value:.2e}"),
     };
     number + &crate::text::visible(unit.unwrap_or(""))
+}
+
+/// Several values of one plot, with as many digits as it takes to tell `least` from `most`.
+pub fn values<const N: usize>(
+    values: [f64; N],
+    (least, most): (f64, f64),
+    unit: Option<&str>,
+) -> [String; N] {
+    if least == most || value(least, unit) != value(most, unit) {
+        return values.map(|one| value(one, unit));
+    }
+    let size = least.abs().max(most.abs());
+    let exponent = |number: f64| number.abs().log10().floor() as i32;
+    // Down to the second digit of the difference.
+    let decimals = 1i32.saturating_sub(exponent(most - least));
+    let unit = crate::text::visible(if unit == Some("bytes") { " B" } else { unit.unwrap_or("") });
+    values.map(|one| match size {
+        0.1..1e15 => format!("{one:.*}{unit}", decimals.clamp(0, 17) as usize),
+        _ => format!(
+            "{one:.*e}{unit}",
+            decimals.saturating_add(exponent(size)).clamp(2, 16) as usize
+        ),
+    })
+}
+
+#[test]
+fn values_that_are_close_get_enough_digits_to_differ() {
+    let shown = |least, most, unit| values([least, most], (least, most), unit);
+    assert_eq!(shown(-1234.5678, -1234.5668, None), ["-1234.56780", "-1234.56680"]);
+    assert_eq!(shown(1.0001e-20, 1.0003e-20, None), ["1.00010e-20", "1.00030e-20"]);
+    assert_eq!(shown(0.25, 4.0, Some("s")), ["250ms", "4.00s"]);
+    assert_eq!(shown(1536.0, 4096.0, Some("bytes")), ["1.50 KiB", "4 KiB"]);
 }
 
 #[test]

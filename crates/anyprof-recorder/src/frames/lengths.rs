@@ -13,7 +13,7 @@ use crate::labels::row_for;
 use crate::places::PlaceId;
 use crate::storage::Merge;
 
-const MOST_SLOW_FRAMES: usize = 5;
+const MOST_SLOW_FRAMES: usize = 16;
 /// A zone that is not among this many of a frame's largest has under 6% of it.
 const MOST_ENTRIES: usize = 16;
 /// A cause is named if it has at least one part in this many of the frame's excess.
