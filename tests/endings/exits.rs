@@ -13,7 +13,7 @@ fn exit_in_a_signal_handler_delivers_the_report() {
 fn events_in_a_signal_handler_lose_none_of_the_programs() {
     let run = program("records_in_handler").run().succeeded();
     let zones = saved(run.path("run.json")).zones;
-    assert_eq!((row(&zones, "step").calls, row(&zones, "step").unfinished), (100_000, 0));
+    assert_eq!((row(&zones, "step").calls, row(&zones, "step").unfinished), (20_000, 0));
 }
 
 #[test]

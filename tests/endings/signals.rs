@@ -109,8 +109,6 @@ fn every_rank_delivers_when_the_launcher_is_interrupted() {
     let running = ranks("serves", &or_skip!(tool("mpirun"))).start();
     running.wait_until(|| running.output().matches("ready").count() == 3);
     running.signal("INT");
-    // The launcher kills the other ranks as soon as one has died, so it is the ranks' saved
-    // reports that must be there, finished or not.
     let run = running.finish();
     for rank in 0..3 {
         assert_delivered_with_open_zone(run.path(&format!("run.r{rank}.json")));

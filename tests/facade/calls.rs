@@ -86,7 +86,8 @@ fn a_function_zone_reads_type_and_method() {
         generic([1]);
         generic(["a", "b"]);
         r#match();
-        let names = "Grid::step Grid::step Shape::area Grid::draw &[_]::draw generic generic match";
+        let names =
+            "Grid::step Grid::step Shape::area Grid::draw Shape::draw generic generic match";
         assert_eq!(spy::zones().join(" "), names);
     });
 }
@@ -263,24 +264,30 @@ fn frames_are_boundaries_or_have_a_start_and_an_end() {
 fn a_thread_has_its_rust_name_until_it_is_renamed() {
     fn lines(builder: thread::Builder, body: fn()) -> String {
         builder.spawn(body).unwrap().join().unwrap();
-        let lines: Vec<_> = spy::take_all().into_iter().map(|seen| seen.line).collect();
-        lines.join("; ")
+        spy::all_lines()
     }
     check(|| {
         let renamed = lines(thread::Builder::new().name("pool".into()), || {
             profile_log!("a");
             profile_thread!("worker {}", 1 + 2);
         });
-        assert_eq!(renamed, r#"# name Some("pool"); log a; # name Some("worker 3"); # ThreadExit"#);
+        assert_eq!(renamed, r#"# name Some("pool"); log a; # name Some("worker 3"); # thread end"#);
         let named_while_idle = lines(thread::Builder::new(), || {
             set_enabled(false);
             profile_thread!(String::from("early"));
             set_enabled(true);
             profile_log!("b");
         });
-        assert_eq!(named_while_idle, r#"# name Some("early"); log b; # ThreadExit"#);
+        assert_eq!(named_while_idle, r#"# name Some("early"); log b; # thread end"#);
+        // A new thread starts with the system's name for its parent, which here is the test's.
+        #[cfg(target_os = "linux")]
+        std::fs::write(
+            "/proc/thread-self/comm",
+            std::fs::read_to_string("/proc/self/comm").unwrap().trim_end(),
+        )
+        .unwrap();
         let unnamed = lines(thread::Builder::new(), || profile_log!("c"));
-        assert_eq!(unnamed, "# name None; log c; # ThreadExit");
+        assert_eq!(unnamed, "# name None; log c; # thread end");
     });
 }
 

@@ -55,6 +55,7 @@ fn a_use_is_seen_whole_or_not_at_all() {
         drop(unseen);
         set_filter("-cache");
         drop(cache.lock());
+        set_filter("");
         saw("Taken cache; Released cache");
     });
 }

@@ -15,7 +15,8 @@ fn by_thread(seen: Vec<Seen>) -> HashMap<String, Vec<String>> {
     for Seen { thread, site, line } in seen {
         let line = match line.split_once(' ').unwrap() {
             ("#", about) => {
-                names.extend(about.split('"').nth(1).map(|name| (thread, name.to_owned())));
+                let name = about.strip_prefix("name ").and_then(|name| name.split('"').nth(1));
+                names.extend(name.map(|name| (thread, name.to_owned())));
                 continue;
             }
             ("begin", _) => format!("begin {}", site.unwrap().name),

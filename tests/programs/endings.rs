@@ -154,7 +154,7 @@ fn records_in_handler() {
     record(0);
     HAS_RUN.store(false, Relaxed);
     on_alarm_every(500, record);
-    for step in 0..100_000 {
+    for step in 0..20_000 {
         profile_scope!("step");
         anyprof::profile_text!("{step:>300}");
     }

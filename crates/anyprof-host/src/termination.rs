@@ -27,6 +27,7 @@ mod unix {
 
     use crate::internal::{spawn, spawn_thread, warn};
     use crate::os::Errno;
+    use crate::rank::rank;
     use crate::wait::wait_until;
 
     const SIGNALS: [(c_int, &str); 3] =
@@ -37,6 +38,8 @@ mod unix {
     /// `timeout` and MPI launchers send one signal twice, to the process and to its group. So a
     /// second signal ends the wait no sooner than this.
     const SHORTEST_WAIT: Duration = Duration::from_millis(300);
+    /// A launcher kills all ranks once one has died, so each waits this long for the slower ones.
+    const WAIT_FOR_RANKS: Duration = Duration::from_secs(1);
     const LONGEST_WAIT: Duration = Duration::from_secs(30);
 
     struct Installed {
@@ -47,18 +50,20 @@ mod unix {
 
     static INSTALLED: OnceLock<Installed> = OnceLock::new();
     static FIRST_SIGNAL: AtomicI32 = AtomicI32::new(0);
+    static IS_DELIVERED: AtomicBool = AtomicBool::new(false);
     static IS_REPEATED: AtomicBool = AtomicBool::new(false);
 
     pub(super) fn install(deliver: fn(&'static str), is_busy: fn() -> bool) {
         static ONCE: Once = Once::new();
         ONCE.call_once(|| {
-            let pid = process::id();
+            let (pid, is_a_rank) = (process::id(), rank().is_some());
             let is_default = |signal| action(signal) == libc::SIG_DFL;
             // For the first process of a container, the default is to ignore these signals.
             if pid == 1 || !SIGNALS.iter().any(|&(signal, _)| is_default(signal)) {
                 return;
             }
-            if let Some(waiter) = spawn_thread("anyprof-signals", move || wait_for_signal(deliver))
+            if let Some(waiter) =
+                spawn_thread("anyprof-signals", move || wait_for_signal(deliver, is_a_rank))
             {
                 INSTALLED.get_or_init(|| Installed { waiter, pid, is_busy });
                 for (signal, _) in SIGNALS.into_iter().filter(|&(signal, _)| is_default(signal)) {
@@ -84,11 +89,13 @@ mod unix {
         installed.waiter.unpark();
         if !(installed.is_busy)() {
             thread::sleep(STANDSTILL);
+            while IS_DELIVERED.load(SeqCst) {
+                thread::sleep(STANDSTILL);
+            }
         }
     }
 
-    fn wait_for_signal(deliver: fn(&'static str)) {
-        static IS_DELIVERED: AtomicBool = AtomicBool::new(false);
+    fn wait_for_signal(deliver: fn(&'static str), is_a_rank: bool) {
         let (signal, name) = loop {
             match SIGNALS.into_iter().find(|&(signal, _)| signal == FIRST_SIGNAL.load(SeqCst)) {
                 Some(caught) => break caught,
@@ -102,7 +109,9 @@ mod unix {
             IS_DELIVERED.store(true, SeqCst);
         });
         let is_cut_short = || IS_REPEATED.load(SeqCst) && start.elapsed() > SHORTEST_WAIT;
-        let is_over = || !is_delivering || IS_DELIVERED.load(SeqCst) || is_cut_short();
+        let is_done =
+            || IS_DELIVERED.load(SeqCst) && !(is_a_rank && start.elapsed() < WAIT_FOR_RANKS);
+        let is_over = || !is_delivering || is_done() || is_cut_short();
         if !wait_until(LONGEST_WAIT, is_over) {
             warn(format_args!("gave up delivering the profile {LONGEST_WAIT:?} after {name}"));
         }

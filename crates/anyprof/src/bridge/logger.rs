@@ -7,17 +7,12 @@ use std::mem::DropGuard;
 
 use tracing_core::{Event, Field, Level, Metadata};
 
-/// The target of the span that [`tracing_feeds_log`] makes.
-pub(super) const PROBE: &str = "anyprof::bridge::probe";
-
 thread_local!(static IS_PASSING_ON: Cell<bool> = const { Cell::new(false) });
 
-/// Whether `tracing` passes its events to `log` at this moment. A disabled span has its fields
-/// evaluated only for that purpose, and this one leaves before anything is logged.
-#[allow(unreachable_code, clippy::diverging_sub_expression)]
+/// Whether `tracing` passes its events to `log` at this moment. The macro is not in its manual, but
+/// `#[instrument]` expands to it, so it cannot go away.
 pub(super) fn tracing_feeds_log() -> bool {
-    let _ = tracing::error_span!(target: PROBE, "probe", evaluated = { (return true) as bool });
-    false
+    tracing::if_log_enabled!(Level::ERROR, { true } else { false })
 }
 
 fn log_metadata<'a>(metadata: &Metadata<'a>) -> log::Metadata<'a> {

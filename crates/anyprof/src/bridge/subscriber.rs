@@ -18,7 +18,7 @@ static STANDS_IN_FOR_LOG: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn install() -> Result<(), Error> {
     start::ensure_started();
-    let fed_log = !dispatcher::has_been_set() && logger::tracing_feeds_log();
+    let fed_log = logger::tracing_feeds_log();
     let installed = dispatcher::set_global_default(Dispatch::new(Bridge));
     // With its feature `log-always`, `tracing` goes on by itself.
     if installed.is_ok() && fed_log && !logger::tracing_feeds_log() {
@@ -73,7 +73,6 @@ impl Subscriber for Bridge {
 
     fn register_callsite(&self, metadata: &'static Metadata<'static>) -> Interest {
         match interest::of_callsite(metadata) {
-            _ if metadata.target() == logger::PROBE => Interest::never(),
             // The logger's level can change at any time, and nobody is told.
             ours if ours.is_never() && goes_to_log(metadata) => Interest::sometimes(),
             ours => ours,
@@ -86,8 +85,7 @@ impl Subscriber for Bridge {
     }
 
     fn enabled(&self, metadata: &Metadata<'_>) -> bool {
-        goes_to_log(metadata) && logger::wants(metadata)
-            || interest::is_wanted_now(metadata) && metadata.target() != logger::PROBE
+        goes_to_log(metadata) && logger::wants(metadata) || interest::is_wanted_now(metadata)
     }
 
     fn new_span(&self, span: &Attributes<'_>) -> Id {

@@ -4,8 +4,6 @@
 use std::mem::MaybeUninit;
 use std::{fmt, slice};
 
-use anyprof_host::as_internal;
-
 use crate::runtime::clean;
 use crate::runtime::threads::{self, ThreadState};
 
@@ -16,8 +14,12 @@ const SHORT_PIECE: usize = 48;
 
 /// A string that the thread keeps for long texts, or else a new one.
 fn take_spare() -> String {
-    let spare = threads::enter_existing().and_then(|mut thread| thread.spare_strings.pop());
-    spare.unwrap_or_else(ThreadState::new_string)
+    match threads::enter_existing().and_then(|mut thread| thread.spare_strings.pop()) {
+        Some(spare) => spare,
+        // This event will be skipped, and may have interrupted the allocator. So it gets no room.
+        None if threads::is_inside_backend() => String::new(),
+        None => threads::suspended(ThreadState::new_string),
+    }
 }
 
 #[inline(never)]
@@ -26,7 +28,7 @@ fn give_back(mut text: String) {
     let has_room = |spare: &Vec<_>| spare.len() < spare.capacity();
     match threads::enter_existing().filter(|thread| has_room(&thread.spare_strings)) {
         Some(mut thread) => thread.spare_strings.push(text),
-        None => as_internal(|| drop(text)),
+        None => threads::suspended(|| drop(text)),
     }
 }
 
@@ -85,7 +87,9 @@ impl Buffer {
     #[inline(never)]
     fn push_to_heap(&mut self, piece: &str) {
         if let Written::ShortAndClean(start) = self.written() {
-            self.heap = Some(take_spare() + start);
+            let mut text = take_spare();
+            text.push_str(clean::prefix(start, text.capacity()));
+            self.heap = Some(text);
             // Sends later pieces here too.
             self.length = STACK_BYTES;
         }

@@ -65,7 +65,7 @@ impl ThreadState {
 
     /// Enough over the limit that a text which is cut on a character boundary is still over it.
     pub fn new_string() -> String {
-        as_internal(|| String::with_capacity(limits::TEXT_BYTES + char::MAX_LEN_UTF8))
+        String::with_capacity(limits::TEXT_BYTES + char::MAX_LEN_UTF8)
     }
 
     /// The backends that record now, unless the gate has changed since this thread last looked.
