@@ -206,7 +206,7 @@ fn a_function_that_returns_a_future_has_a_zone_for_the_call_and_for_each_poll() 
         finish(after_work("late"));
         assert_eq!(spy::zones(), ["late", "work", "late", "inside"]);
         for (choice, polls) in [(0, 2), (1, 2), (2, 1), (3, 1)] {
-            let given = || Box::pin(async { (pause().await, 1).1 }) as Boxed<u8>;
+            let given = || Box::pin(async { (pause().await, 1_u8).1 }) as Boxed<u8>;
             assert_eq!(finish(one_of_several(choice, given)), choice);
             assert_eq!(spy::zones(), vec!["one_of_several"; 1 + polls]);
         }
@@ -300,6 +300,6 @@ fn a_function_may_name_its_parent() {
         let parent = current_zone();
         let elsewhere = move || (child(parent), finish(async_child(parent)));
         std::thread::spawn(elsewhere).join().unwrap();
-        saw("");
+        assert_eq!(spy::zones(), ["outer", "child under outer", "async_child"]);
     });
 }

@@ -29,14 +29,15 @@ fn control_calls_exist_and_do_nothing() {
     anyprof::profile_scope!();
     anyprof::flush();
     assert!(!anyprof::is_recording() && !anyprof::wait_for_profiler(Duration::MAX));
-    assert!(anyprof::report().is_empty());
+    assert!(anyprof::report().is_empty() && anyprof::take_report().is_empty());
     let trace = std::env::temp_dir().join(format!("{}.pftrace", std::process::id()));
     assert!(anyprof::save_trace(trace.to_str().unwrap()).is_ok() && !trace.exists());
 }
 
 #[test]
 fn the_no_op_is_no_std_and_builds_only_cfg_if_with_no_script_or_proc_macro() {
-    let build = Build::of("build --release --package anyprof");
+    // Not in release mode, where it would replace the library that the other tests are using.
+    let build = Build::of("build --package anyprof");
     let mut targets: Vec<_> = build
         .artifacts
         .iter()

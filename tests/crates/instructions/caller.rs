@@ -117,7 +117,7 @@ pub fn case_parent_and_amounts(x: f64) -> f64 {
 #[unsafe(no_mangle)]
 pub fn case_report_and_trace(x: f64) -> f64 {
     #[cfg(instrumented)]
-    if !report().is_empty() || save_trace("run.pftrace").is_err() {
+    if !take_report().is_empty() || !report().is_empty() || save_trace("run.pftrace").is_err() {
         return opaque(x);
     }
     x * 7.0
