@@ -300,6 +300,8 @@ fn a_function_may_name_its_parent() {
         let parent = current_zone();
         let elsewhere = move || (child(parent), finish(async_child(parent)));
         std::thread::spawn(elsewhere).join().unwrap();
-        assert_eq!(spy::zones(), ["outer", "child under outer", "async_child"]);
+        let lines = spy::take_all().into_iter().map(|seen| seen.line);
+        let children: Vec<_> = lines.filter(|line| line.ends_with(" under outer")).collect();
+        assert_eq!(children, ["begin child under outer", "# future async_child under outer"]);
     });
 }
