@@ -196,7 +196,7 @@ fn the_trace_has_a_track_for_each_stream() {
     let script = "for track, zones in perfetto_tracks(file):
         for z in zones: print(track, z.depth, z.name, round((z.end - z.begin) / 1e6), sep='|')";
     let read = reader(script, &run.path("t.pftrace")).env("PYTHONPATH", schema).run().succeeded();
-    let step = |i| ["card: compute|1|kernel|10".into(), format!("card: compute|0|step {i}|12")];
+    let step = |i| [format!("card: compute|0|step {i}|12"), "card: compute|1|kernel|10".into()];
     let on = |track| read.stdout.lines().filter(|line| line.starts_with(track)).collect::<Vec<_>>();
     assert_eq!(on("card: compute"), (0..10).flat_map(step).collect::<Vec<String>>());
     assert_eq!(on("card: stream 2"), ["card: stream 2|0|upload|5"; 3]);

@@ -29,6 +29,13 @@ def said_once(name, text):
     assert len(lines) == 1 and text in lines[0], lines
 
 
+def lasts_a_millisecond(name):
+    for stream in read.gpu_calls(name):
+        for zone, row in read.report(name)[stream].items():
+            yield f"{zone}: {row['p50_ns'] / 1e3:.1f} us for a kernel of 1,000"
+            assert 990_000 < row["p50_ns"] < 1_050_000
+
+
 def kernel_counts(name):
     return {key: int(row["Kern Inst"]) for key, row in read.kernel_sums(name).items()}
 
@@ -147,6 +154,27 @@ def a_graph_capture_is_undisturbed():
 def neither_a_zone_nor_a_flush_waits_for_the_stream():
     equal(read.printed("busy-stream"), {"waited": 0})
     equal(read.gpu_calls("busy-stream"), {"GPU 0: stream 1": {"queued": 100}})
+
+
+@check
+def zones_on_per_thread_default_streams_wait_for_no_other_stream():
+    equal((read.printed("per-thread"), read.warnings("per-thread")), ({"waited": 0}, []))
+    calls = {"GPU 0: default stream": {"null": 20}, "GPU 0: per-thread stream": {"own": 20}}
+    equal(read.gpu_calls("per-thread"), calls)
+    yield from lasts_a_millisecond("per-thread")
+
+
+@check
+def zones_on_the_legacy_stream_have_its_times_even_with_no_context_current():
+    equal(read.warnings("legacy"), [])
+    equal(read.gpu_calls("legacy"), {"GPU 0: default stream": {"null": 20, "cudarc": 20}})
+    yield from lasts_a_millisecond("legacy")
+
+
+@check
+def a_green_context_has_its_zones():
+    equal((read.gpu_calls("green"), read.warnings("green")), ({"GPU 0: green": {"inside": 20}}, []))
+    yield from lasts_a_millisecond("green")
 
 
 @check

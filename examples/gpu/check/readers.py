@@ -8,6 +8,7 @@ import re
 import sqlite3
 import struct
 import subprocess
+import sys
 from collections import namedtuple
 from pathlib import Path
 
@@ -69,25 +70,15 @@ def ncu_kernels(name):
 
 
 def perfetto_tracks(name):
-    """Each track's name and zones, decoded with Perfetto's own schema."""
-    from perfetto.protos.perfetto.trace.perfetto_trace_pb2 import Trace, TrackEvent
+    """Each track's name and zones, in the order of their beginnings."""
+    decoder = Path(__file__).resolve().parents[3] / "tests/trace/decode.py"
+    _, tracks = json.loads(subprocess.check_output([sys.executable, "-B", decoder, name]))
 
-    names, sequences = {}, {}
-    for packet in Trace.FromString(Path(name).read_bytes()).packet:
-        state = sequences.setdefault(packet.trusted_packet_sequence_id, {"open": [], "zones": []})
-        if packet.HasField("clock_snapshot"):
-            state["time"] = packet.clock_snapshot.clocks[0].timestamp
-            state["track"] = packet.trace_packet_defaults.track_event_defaults.track_uuid
-        track, event = packet.track_descriptor, packet.track_event
-        names[track.uuid] = track.name or track.thread.thread_name
-        state.update((entry.iid, entry.name) for entry in packet.interned_data.event_names)
-        state["time"] += packet.timestamp
-        if event.type == TrackEvent.TYPE_SLICE_BEGIN:
-            state["open"].append((event.name or state[event.name_iid], state["time"]))
-        elif event.type == TrackEvent.TYPE_SLICE_END:
-            zone, begin = state["open"].pop()
-            state["zones"].append(Zone(zone, len(state["open"]), begin, state["time"]))
-    return [(names[state["track"]], state["zones"]) for state in sequences.values()]
+    def zones(rows):
+        slices = [(path.split("/"), *times) for kind, path, _, *times, _ in rows if kind == "slice"]
+        return [Zone(path[-1], len(path) - 1, begin, end) for path, begin, end in slices]
+
+    return [(track, zones(rows)) for _, track, *_, rows in tracks]
 
 
 def tracy_file(name):

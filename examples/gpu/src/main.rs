@@ -30,8 +30,8 @@ impl Plate {
         let module = compile(&context, include_str!("heat.cu"))?;
         let (compute, monitor) = (context.new_stream()?, context.new_stream()?);
         gpu::name_device(0, &context.name()?);
-        gpu::name_stream(compute.cu_stream(), "compute");
-        gpu::name_stream(monitor.cu_stream(), "monitor");
+        gpu::name_stream(&compute, "compute");
+        gpu::name_stream(&monitor, "monitor");
         let start = compute.clone_htod(start)?;
         let (jacobi, residual) =
             (module.load_function("jacobi")?, module.load_function("residual")?);
@@ -53,9 +53,9 @@ impl Plate {
     }
 
     fn relax(&self, heat: &mut CudaSlice<f64>, next: &mut CudaSlice<f64>) -> Result {
-        profile_gpu_scope!(self.compute.cu_stream(), color: Color::BLUE, "relax");
+        profile_gpu_scope!(&self.compute, color: Color::BLUE, "relax");
         for _ in 0..SWEEPS_PER_ROUND {
-            profile_gpu_scope!(self.compute.cu_stream(), "sweep");
+            profile_gpu_scope!(&self.compute, "sweep");
             self.launch(&self.compute, &self.jacobi, next, heat)?;
             std::mem::swap(heat, next);
         }
@@ -65,7 +65,7 @@ impl Plate {
     fn residual_norm(&self, heat: &CudaSlice<f64>) -> Result<f64> {
         let mut sum = self.monitor.alloc_zeros(1)?;
         {
-            profile_gpu_scope!(self.monitor.cu_stream(), domain: "Monitor", "measure");
+            profile_gpu_scope!(&self.monitor, domain: "Monitor", "measure");
             self.launch(&self.monitor, &self.residual, &mut sum, heat)?;
         }
         Ok(self.monitor.clone_dtoh(&sum)?[0].sqrt())

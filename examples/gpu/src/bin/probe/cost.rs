@@ -52,7 +52,7 @@ pub fn zone() -> Result {
         Ok(())
     };
     let zone = |_| {
-        profile_gpu_scope!(stream, "empty");
+        profile_gpu_scope!(&gpu.stream, "empty");
         Ok(())
     };
     compare(&gpu, 21, 50, &[("pooled", &pooled), ("pair", &|_| pooled(0)), ("zone", &zone)])
@@ -67,7 +67,7 @@ pub fn launches() -> Result {
         plain(step)
     };
     let gpu_scope = |step| {
-        profile_gpu_scope!(gpu.stream.cu_stream(), "GPU scope");
+        profile_gpu_scope!(&gpu.stream, "GPU scope");
         plain(step)
     };
     let peer = |step| {

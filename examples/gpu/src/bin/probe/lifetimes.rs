@@ -25,7 +25,7 @@ pub fn return_early() -> Result {
 
 pub fn exit_early() -> Result {
     let gpu = Gpu::open()?;
-    profile_gpu_scope!(gpu.stream.cu_stream(), "open");
+    profile_gpu_scope!(&gpu.stream, "open");
     (0..20).try_for_each(|_| gpu.timed(&gpu.stream, "late", 10_000))?;
     std::process::exit(7)
 }
@@ -37,7 +37,7 @@ pub fn short_streams() -> Result {
         let stream = gpu.context.new_stream()?;
         let is_named = round % 2 == 0;
         if is_named {
-            gpu::name_stream(stream.cu_stream(), "named");
+            gpu::name_stream(&stream, "named");
         }
         gpu.timed(&stream, if is_named { "on named" } else { "on unnamed" }, 500)?;
     }
@@ -83,13 +83,13 @@ pub fn crash() -> Result {
     let gpu = Gpu::open()?;
     let crash = gpu.kernel("crash")?;
     {
-        profile_gpu_scope!(gpu.stream.cu_stream(), "crashes");
+        profile_gpu_scope!(&gpu.stream, "crashes");
         gpu.spin.launch(&gpu.stream, 10_000)?;
         crash.launch(&gpu.stream, 0)?;
     }
     std::thread::sleep(Duration::from_millis(500));
     for _ in 0..10 {
-        profile_gpu_scope!(gpu.stream.cu_stream(), "afterwards");
+        profile_gpu_scope!(&gpu.stream, "afterwards");
     }
     println!("failed {}", u8::from(gpu.stream.synchronize().is_err()));
     Ok(())

@@ -1,5 +1,6 @@
 //! The programs that `scripts/gpu-check` runs. It judges what they print and what tools record.
 
+mod contexts;
 mod cost;
 mod lifetimes;
 mod zones;
@@ -40,7 +41,7 @@ impl Gpu {
 
     /// A GPU zone around one kernel of `us` microseconds.
     fn timed(&self, stream: &CudaStream, name: &str, us: u64) -> Result {
-        anyprof::profile_gpu_scope!(stream.cu_stream(), name);
+        anyprof::profile_gpu_scope!(stream, name);
         self.spin.launch(stream, us)
     }
 }
@@ -63,6 +64,9 @@ fn main() -> Result {
         "streams" => zones::streams(),
         "capture" => zones::capture(),
         "busy-stream" => zones::busy_stream(),
+        "per-thread" => contexts::per_thread_streams(),
+        "legacy" => contexts::legacy_stream(),
+        "green" => contexts::green_context(),
         "zone-cost" => cost::zone(),
         "launch-cost" => cost::launches(),
         "no-gpu" => lifetimes::no_gpu(),

@@ -14,14 +14,14 @@ pub fn ranges(hot_zones: u32) -> Result {
     let gpu = Gpu::open()?;
     let stream = &gpu.stream;
     gpu::name_device(0, "card");
-    gpu::name_stream(stream.cu_stream(), "work");
+    gpu::name_stream(stream, "work");
     for _ in 0..3 {
         {
-            profile_gpu_scope!(stream.cu_stream(), "global");
+            profile_gpu_scope!(stream, "global");
             gpu.kernel("in_global")?.launch(stream, 10)?;
         }
         {
-            profile_gpu_scope!(stream.cu_stream(), domain: "Named", "named");
+            profile_gpu_scope!(stream, domain: "Named", "named");
             gpu.kernel("in_domain")?.launch(stream, 10)?;
         }
         function(&gpu)?;
@@ -65,12 +65,12 @@ pub fn durations() -> Result {
 pub fn streams() -> Result {
     let gpu = Gpu::open()?;
     gpu::name_device(0, "card");
-    gpu::name_stream(gpu.stream.cu_stream(), "shared");
+    gpu::name_stream(&gpu.stream, "shared");
     let work = |index| -> Result {
         let own = gpu.context.new_stream()?;
-        gpu::name_stream(own.cu_stream(), &format!("worker {index}"));
+        gpu::name_stream(&own, &format!("worker {index}"));
         for _ in 0..50 {
-            profile_gpu_scope!(own.cu_stream(), "outer");
+            profile_gpu_scope!(&own, "outer");
             gpu.timed(&own, "inner", 400)?;
             gpu.timed(&gpu.stream, "common", 10)?;
             gpu.spin.launch(&own, 100)?;
@@ -102,8 +102,8 @@ pub fn capture() -> Result {
     let (stream, other) = (&gpu.stream, gpu.context.new_stream()?);
     let graph = {
         stream.begin_capture(CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_GLOBAL)?;
-        gpu::name_stream(stream.cu_stream(), "graph");
-        gpu::name_stream(other.cu_stream(), "other");
+        gpu::name_stream(stream, "graph");
+        gpu::name_stream(&other, "other");
         for _ in 0..3 {
             gpu.timed(stream, "captured", 1000)?;
             gpu.timed(&other, "beside", 1000)?;
@@ -119,7 +119,7 @@ pub fn capture() -> Result {
     unsafe { sys::cuGraphGetNodes(graph.cu_graph(), std::ptr::null_mut(), &mut nodes) }.result()?;
     println!("nodes {nodes}");
     for _ in 0..10 {
-        profile_gpu_scope!(stream.cu_stream(), "replay");
+        profile_gpu_scope!(stream, "replay");
         graph.launch()?;
     }
     Ok(stream.synchronize()?)
