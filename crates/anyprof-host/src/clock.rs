@@ -182,17 +182,15 @@ impl LiveScale {
     /// A recent reading of [`ticks`], in nanoseconds since the Unix epoch.
     #[inline(always)]
     pub fn unix_ns(&mut self, ticks: u64) -> u64 {
-        match self.offset_of(ticks) {
-            Some(offset) => {
-                self.first_unix_ns + ((offset * self.ns_per_tick) >> Self::FRACTION_BITS)
-            }
-            None => self.renew_for(ticks),
-        }
+        self.unix_ns_if_current(ticks).unwrap_or_else(|| self.renew_for(ticks))
     }
 
+    /// The same, unless the scale would have to be renewed. It makes no call.
     #[inline(always)]
-    fn offset_of(&self, ticks: u64) -> Option<u64> {
-        Some(ticks.wrapping_sub(self.first_ticks)).filter(|&offset| offset < self.length_ticks)
+    pub fn unix_ns_if_current(&self, ticks: u64) -> Option<u64> {
+        let offset = ticks.wrapping_sub(self.first_ticks);
+        (offset < self.length_ticks)
+            .then(|| self.first_unix_ns + ((offset * self.ns_per_tick) >> Self::FRACTION_BITS))
     }
 
     #[cold]
@@ -201,7 +199,7 @@ impl LiveScale {
         *self = as_internal(|| {
             // Measuring again is quicker than waiting for a thread that may have lost its core.
             let Ok(mut current) = CURRENT.try_lock() else { return Self::measure() };
-            current.take_if(|current| current.offset_of(ticks()).is_none());
+            current.take_if(|current| current.unix_ns_if_current(ticks()).is_none());
             *current.get_or_insert_with(Self::measure)
         });
         // The reading was taken first, so it usually lies just before a new stretch.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::time::Duration;
 
-use anyprof_core::{GpuEvent, Outcome, Parent};
+use anyprof_core::{GpuEvent, Outcome};
 use anyprof_host::{lock, lock_within};
 
 use crate::chunk::Chunk;
@@ -37,12 +37,11 @@ pub fn add(event: &GpuEvent<'_>) {
         *name = Some(event.track.name.to_owned());
         timeline.set_owner(chunk, Owner::gpu_track(event.track.id, event.track.name));
     }
-    if let Some(mut span) = event.begins {
+    if let Some(span) = event.begins {
         let register = || &*Box::leak(Box::new(TraceSite::new(span.site)));
         let site = *sites.entry(span.site.id).or_insert_with(register);
         // The zone that queued the work has the arrow from its parent.
-        span.parent = Parent::Enclosing;
-        open.push((site, timeline.begin_zone(chunk, site, &span, event.time)));
+        open.push((site, timeline.begin_zone(chunk, site, span.formatted_name, None, event.time)));
     } else if let Some((site, zone)) = open.pop() {
         timeline.end_zone(chunk, site, zone, Outcome::Finished, event.time);
     }

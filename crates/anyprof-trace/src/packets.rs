@@ -20,6 +20,22 @@ pub fn packet(fields: &mut Fields<'_>, content: impl FnOnce(&mut Fields<'_>)) {
     });
 }
 
+/// The packet of an event. Returns where the lengths of the packet and of the event lie.
+#[inline(always)]
+pub fn event_packet(
+    fields: &mut Fields<'_>,
+    step: u64,
+    content: impl FnOnce(&mut Fields<'_>),
+) -> (usize, usize) {
+    let packet = fields.open(PACKET);
+    fields.number(packet::SEQUENCE, SEQUENCE);
+    fields.number(packet::TIMESTAMP, step);
+    let event = fields.open(packet::EVENT);
+    content(fields);
+    fields.close(event);
+    (packet, event + fields.close(packet))
+}
+
 pub fn clock_reading(fields: &mut Fields<'_>, id: u64, time: u64) {
     fields.message(clocks::CLOCK, |clock| {
         clock.number(clocks::CLOCK_ID, id);

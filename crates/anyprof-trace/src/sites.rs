@@ -7,6 +7,7 @@ use anyprof_host::PerName;
 
 use crate::packets::{PACKET_BYTES, packet};
 use crate::schema::{event, interned, packet};
+use crate::stamp::Stamp;
 use crate::tracks::TrackId;
 use crate::wire::{self, Fields, Template};
 
@@ -18,6 +19,9 @@ pub struct TraceSite {
     pub(crate) index: usize,
     /// The fields that each plain event of this site has.
     pub(crate) event: Template,
+    /// The two packets of a plain zone.
+    pub(crate) zone_begin: Stamp,
+    pub(crate) zone_end: Stamp,
     /// The packet that a chunk needs before its first such event.
     pub(crate) introduction: Box<[u8]>,
     pub(crate) series: Option<&'static Series>,
@@ -80,7 +84,15 @@ impl TraceSite {
                 }
             })
         };
-        Self { site, index: site.id as usize, event, introduction: introduction.into(), series }
+        Self {
+            site,
+            index: site.id as usize,
+            event,
+            zone_begin: Stamp::new(|fields| fields.template(&event)),
+            zone_end: Stamp::new(|fields| fields.number(event::TYPE, event::END)),
+            introduction: introduction.into(),
+            series,
+        }
     }
 
     /// Writes the start of a slice whose name consists of `parts`, and is not the site's.

@@ -13,14 +13,19 @@ use anyprof_core::Kind;
 use anyprof_host::{as_internal, grown_to};
 
 pub use self::slices::{Link, LooseEnd, SliceId};
-use crate::packets::{self, PACKET_BYTES, SEQUENCE};
-use crate::schema::{PACKET, packet};
+use crate::packets::{self, PACKET_BYTES};
 use crate::sites::TraceSite;
+use crate::stamp::Stamp;
 use crate::tracks::{Owner, TrackId};
 use crate::wire::{self, Fields};
 
 /// A chunk is handed over when it has this many bytes.
 pub const FULL_BYTES: usize = 128 << 10;
+/// The least time between two events of one thread.
+///
+/// Perfetto orders events with equal times by their place in the file, where chunks may be swapped.
+/// With two nanoseconds there is also one inside each slice, for an arrow to attach to.
+pub const LEAST_STEP_NS: u64 = 2;
 /// A chunk grows from this size, so that quiet threads hold little.
 const FIRST_BYTES: usize = 1 << 10;
 
@@ -126,6 +131,11 @@ impl Chunk {
         self.write(encoded.len(), |fields| fields.encoded(encoded));
     }
 
+    #[inline(always)]
+    fn knows(&self, site: &TraceSite) -> bool {
+        self.is_introduced.get(site.index) == Some(&true)
+    }
+
     /// Makes sure that the viewer knows the names, or the plot, of `site`.
     #[inline(always)]
     pub(crate) fn introduce(&mut self, site: &TraceSite) {
@@ -134,7 +144,7 @@ impl Chunk {
             chunk.copy(&site.introduction);
             *grown_to(&mut chunk.is_introduced, site.index) = true;
         }
-        if self.is_introduced.get(site.index) != Some(&true) {
+        if !self.knows(site) {
             first_time(self, site);
         }
     }
@@ -177,15 +187,28 @@ impl Chunk {
     ) -> Place {
         let (start, step) = (self.len, time - self.last);
         let mut fields = self.room(PACKET_BYTES + text_bytes);
-        let packet = fields.open(PACKET);
-        fields.number(packet::SEQUENCE, SEQUENCE);
-        fields.number(packet::TIMESTAMP, step);
-        let event = fields.open(packet::EVENT);
-        content(&mut fields);
-        fields.close(event);
-        let moved = fields.close(packet);
+        let (packet, event) = packets::event_packet(&mut fields, step, content);
         (self.len, self.last) = (start + fields.len(), time);
-        Place { packet: (start + packet) as u32, event: (start + event + moved) as u32 }
+        Place { packet: (start + packet) as u32, event: (start + event) as u32 }
+    }
+
+    /// Where a stamp for `time` would go, unless the event needs more than a copy: a fresh chunk,
+    /// more memory, or a step that is too long or too short.
+    #[inline(always)]
+    fn place_for_stamp(&self, time: u64) -> Option<Place> {
+        let at = |offset| (self.len + offset) as u32;
+        (self.is_open()
+            && (LEAST_STEP_NS..Stamp::STEP_LIMIT).contains(&time.wrapping_sub(self.last))
+            && self.len + Stamp::BYTES <= self.bytes.len())
+        .then(|| Place { packet: at(Stamp::PACKET_AT), event: at(Stamp::EVENT_AT) })
+    }
+
+    /// Adds an event for which there is such a place.
+    #[inline(always)]
+    fn stamp(&mut self, stamp: &Stamp, time: u64) {
+        let (start, step) = (self.len, time - self.last);
+        let printed = stamp.print(step, &mut self.bytes[start..start + Stamp::BYTES]);
+        (self.len, self.last) = (start + printed, time);
     }
 
     /// The fields of the event at `place`.

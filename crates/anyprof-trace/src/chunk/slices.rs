@@ -38,9 +38,46 @@ pub struct Link {
 }
 
 impl Chunk {
+    /// Begins a plain zone on `track`, the owner's own, if a stamp is all that it takes.
+    #[inline(always)]
+    pub(crate) fn try_begin_zone(
+        &mut self,
+        track: TrackId,
+        site: &'static TraceSite,
+        time: u64,
+    ) -> Option<()> {
+        if !self.knows(site) || self.loose_ends.len() == self.loose_ends.capacity() {
+            return None;
+        }
+        let place = self.place_for_stamp(time)?;
+        self.loose_ends.push(LooseEnd {
+            slice: SliceId { track, serial: time },
+            site,
+            time,
+            place,
+        });
+        self.stamp(&site.zone_begin, time);
+        Some(())
+    }
+
+    /// Ends such a zone, if a stamp is all that it takes.
+    #[inline(always)]
+    pub(crate) fn try_end_zone(
+        &mut self,
+        zone: SliceId,
+        site: &TraceSite,
+        time: u64,
+    ) -> Option<()> {
+        self.loose_ends.last().filter(|latest| latest.slice == zone)?;
+        self.place_for_stamp(time)?;
+        self.loose_ends.pop();
+        self.stamp(&site.zone_end, time);
+        Some(())
+    }
+
     /// Notes that the last event, which lies at `place`, is the beginning of `slice`.
     #[inline(always)]
-    pub(crate) fn began(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
+    fn began(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
         if self.loose_ends.len() == self.loose_ends.capacity() {
             std::hint::cold_path();
             as_internal(|| self.loose_ends.reserve(8));
@@ -50,7 +87,7 @@ impl Chunk {
 
     /// Notes that the last event, which lies at `place`, is the end of `slice`.
     #[inline(always)]
-    pub(crate) fn ended(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
+    fn ended(&mut self, slice: SliceId, site: &'static TraceSite, place: Place) {
         if self.loose_ends.pop_if(|latest| latest.slice == slice).is_none() {
             self.ended_out_of_turn(slice, site, place);
         }

@@ -4,7 +4,7 @@
 //! for threads that all mark frames flat out, and their frames would mean nothing. A thread that
 //! finds itself in such a crowd goes on with a track and a count of its own.
 
-use std::fmt::NumBuffer;
+use core::fmt::NumBuffer;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_host::grown_to;

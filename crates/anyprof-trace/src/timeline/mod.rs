@@ -17,17 +17,11 @@ use anyprof_host::clock::LiveScale;
 use anyprof_host::output::Patience;
 
 pub use self::zones::TraceZone;
-use crate::chunk::{Chunk, SliceId};
+use crate::chunk::{Chunk, LEAST_STEP_NS, SliceId};
 use crate::outlet::Outlet;
 use crate::packets::Argument;
 use crate::tracks::{Owner, TrackId};
 use crate::wire::Fields;
-
-/// The least time between two events of one timeline.
-///
-/// Perfetto orders events with equal times by their place in the file, where chunks may be swapped.
-/// With two nanoseconds there is also one inside each slice, for an arrow to attach to.
-const LEAST_STEP_NS: u64 = 2;
 
 /// What the trace keeps for each thread.
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 //! A note that comes straight after its zone's beginning joins that packet, and so survives even if
 //! the zone never ends. A later one waits for the zone's end.
 
-use std::fmt::NumBuffer;
+use core::fmt::NumBuffer;
 
 use anyprof_core::Note;
 use anyprof_host::as_internal;

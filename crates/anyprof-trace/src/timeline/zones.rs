@@ -1,10 +1,9 @@
 //! Zones, which are slices on their thread's own track.
 
-use anyprof_core::{Outcome, Span, Token};
+use anyprof_core::{Outcome, Token};
 
-use super::{OUTCOME_BYTES, Timeline, after, parent_token, slice_of, write_outcome};
-use crate::chunk::{Chunk, SliceId};
-use crate::schema::event;
+use super::{OUTCOME_BYTES, Timeline, after, slice_of, write_outcome};
+use crate::chunk::{Chunk, LEAST_STEP_NS, SliceId};
 use crate::sites::TraceSite;
 use crate::tracks::TRACK_DEPTH;
 
@@ -15,28 +14,37 @@ pub struct TraceZone {
 }
 
 impl Timeline {
-    #[inline(always)]
-    pub(crate) fn begin_zone(
+    /// Begins a zone with its site's name and no `parent:`. This is the hottest path, so all that
+    /// needs a call is left to [`begin_zone`](Self::begin_zone).
+    #[inline(never)]
+    pub(crate) fn begin_plain_zone(
         &mut self,
         chunk: &mut Chunk,
         site: &'static TraceSite,
-        span: &Span<'_>,
-        time: u64,
+        ticks: u64,
     ) -> TraceZone {
-        let parent = parent_token(span.parent);
-        if span.formatted_name.is_some() || parent.is_some() || self.depth >= TRACK_DEPTH {
-            return self.begin_any_zone(chunk, site, span.formatted_name, parent, time);
+        #[cold]
+        #[inline(never)]
+        fn slowly(
+            own: &mut Timeline,
+            chunk: &mut Chunk,
+            site: &'static TraceSite,
+            ticks: u64,
+        ) -> TraceZone {
+            let time = own.scale.unix_ns(ticks);
+            own.begin_zone(chunk, site, None, None, time)
         }
-        let begin = self.next(chunk, time);
-        chunk.introduce(site);
-        let place = chunk.event(begin, 0, |event| event.template(&site.event));
-        chunk.began(SliceId { track: self.track, serial: begin }, site, place);
-        self.depth += 1;
-        TraceZone { begin }
+        if self.depth < TRACK_DEPTH
+            && let Some(begin) = self.scale.unix_ns_if_current(ticks)
+            && chunk.try_begin_zone(self.track, site, begin).is_some()
+        {
+            (self.earliest, self.depth) = (begin + LEAST_STEP_NS, self.depth + 1);
+            return TraceZone { begin };
+        }
+        slowly(self, chunk, site, ticks)
     }
 
-    #[inline(never)]
-    fn begin_any_zone(
+    pub(crate) fn begin_zone(
         &mut self,
         chunk: &mut Chunk,
         site: &'static TraceSite,
@@ -51,11 +59,43 @@ impl Timeline {
             chunk.link(slice_of(parent), slice);
         }
         chunk.begin_slice(slice, other_track, site, name.as_ref().map(std::slice::from_ref), begin);
-        self.depth += 1;
+        self.depth = self.depth.wrapping_add(1);
         TraceZone { begin }
     }
 
-    #[inline(always)]
+    /// Ends a zone that finished in the usual way, as quickly as a plain one begins.
+    #[inline(never)]
+    pub(crate) fn finish_zone(
+        &mut self,
+        chunk: &mut Chunk,
+        site: &'static TraceSite,
+        zone: TraceZone,
+        ticks: u64,
+    ) {
+        #[cold]
+        #[inline(never)]
+        fn slowly(
+            own: &mut Timeline,
+            chunk: &mut Chunk,
+            site: &'static TraceSite,
+            zone: TraceZone,
+            ticks: u64,
+        ) {
+            let time = own.scale.unix_ns(ticks);
+            own.end_zone(chunk, site, zone, Outcome::Finished, time);
+        }
+        // A zone on a deeper track is not the one that `try_end_zone` looks for.
+        let slice = SliceId { track: self.track, serial: zone.begin };
+        if !self.notes.are_on(zone)
+            && let Some(end) = self.scale.unix_ns_if_current(ticks)
+            && chunk.try_end_zone(slice, site, end).is_some()
+        {
+            (self.earliest, self.depth) = (end + LEAST_STEP_NS, self.depth.wrapping_sub(1));
+            return;
+        }
+        slowly(self, chunk, site, zone, ticks);
+    }
+
     pub(crate) fn end_zone(
         &mut self,
         chunk: &mut Chunk,
@@ -66,22 +106,6 @@ impl Timeline {
     ) {
         let end = self.next(chunk, time);
         self.depth = self.depth.wrapping_sub(1);
-        if outcome != Outcome::Finished || self.notes.are_on(zone) || self.depth >= TRACK_DEPTH {
-            return self.end_any_zone(chunk, site, zone, outcome, end);
-        }
-        let place = chunk.event(end, 0, |event| event.number(event::TYPE, event::END));
-        chunk.ended(SliceId { track: self.track, serial: zone.begin }, site, place);
-    }
-
-    #[inline(never)]
-    fn end_any_zone(
-        &mut self,
-        chunk: &mut Chunk,
-        site: &'static TraceSite,
-        zone: TraceZone,
-        outcome: Outcome,
-        end: u64,
-    ) {
         let slice = SliceId { track: self.track.at_depth(self.depth), serial: zone.begin };
         let other_track = Some(slice.track).filter(|&track| track != self.track);
         let notes = self.notes.waiting_for(zone);
