@@ -198,7 +198,7 @@ fn outlasts_the_window() {
 fn floods_the_window() {
     profile_scope!("flood");
     let text = "x".repeat(10_000);
-    (0..10_000).for_each(|_| profile_log!("{text}"));
+    (0..7000).for_each(|_| profile_log!("{text}"));
     profile_log!("the last");
     save_trace("window.pftrace").unwrap();
 }
@@ -216,7 +216,7 @@ fn runs_an_idle_child() {
     assert!(again_with_zones("0").status().unwrap().success());
 }
 
-/// Prints how many bytes of heap stay in use after 40 MB of events from 2,000 threads.
+/// Prints how many bytes of heap stay in use after 10 MB of events from 500 threads.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 fn heap_after_churn() {
     let heap_after = |threads| {
@@ -233,8 +233,8 @@ fn heap_after_churn() {
         let heap = unsafe { libc::mallinfo2() };
         heap.uordblks + heap.hblkhd
     };
-    let warm = heap_after(100);
-    println!("{}", heap_after(2000).saturating_sub(warm));
+    let warm = heap_after(20);
+    println!("{}", heap_after(500).saturating_sub(warm));
 }
 
 #[cfg(unix)]

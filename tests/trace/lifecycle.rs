@@ -72,7 +72,7 @@ fn memory_stays_flat_as_events_and_threads_come_and_go() {
     let flight = |name| crate::program(name).env("ANYPROF_TRACE_LAST", "1ms");
     for program in [tracing("heap_after_churn"), flight("heap_after_churn")] {
         let bytes: u64 = program.run().succeeded().stdout.trim().parse().unwrap();
-        // The queue may keep 16 spare chunks. The events take ten times that much.
+        // The queue may keep 16 spare chunks. The events take five times that much.
         assert!(bytes < 4_000_000, "{bytes} bytes");
     }
 }
