@@ -1,6 +1,6 @@
 //! The parallel kernels. Each splits the grid into bands of rows.
 
-use anyprof::profile_scope;
+use anyprof::{current_zone, profile_scope, profile_value};
 use rayon::prelude::*;
 
 const BAND_ROWS: usize = 50;
@@ -26,8 +26,10 @@ impl Grid {
         let side = self.side;
         let edge = vec![0.0; side];
         let row = |y: usize| field.chunks_exact(side).nth(y).unwrap_or(&edge);
+        // The bands run on the pool's threads, and this puts them under the kernel all the same.
+        let kernel = current_zone();
         image.par_chunks_mut(self.band()).enumerate().for_each(|(band, image)| {
-            profile_scope!("stencil band");
+            profile_scope!(parent: kernel, "stencil band");
             for (y, image) in (band * BAND_ROWS..).zip(image.chunks_mut(side)) {
                 let (above, here, below) = (row(y.wrapping_sub(1)), row(y), row(y + 1));
                 let at = |x: usize| here.get(x).unwrap_or(&0.0);
@@ -41,6 +43,7 @@ impl Grid {
 
     pub fn dot(self, a: &[f64], b: &[f64]) -> f64 {
         profile_scope!();
+        profile_value!("flop", 2 * a.len());
         let bands = a.par_chunks(self.band()).zip(b.par_chunks(self.band()));
         let sums = bands.map(|(a, b)| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>());
         // Added in order, so that the result does not depend on the threads.

@@ -1,17 +1,21 @@
-//! The built-in recorder: its report, its Perfetto trace, and its files.
+//! The built-in recorder: its report, printed and saved.
 #![cfg(all(feature = "recorder", unix))]
 #![allow(clippy::unwrap_used, reason = "test code")]
 
 mod cases;
-mod files;
-mod perfetto;
+mod parallel;
 mod printing;
-mod ranks;
 mod report;
 mod saved;
-mod trace;
+mod steps;
+mod tasks;
+mod tiny;
+mod windows;
 
+use anyprof_report::{Report, Row, Tree};
 use testkit::Program;
+
+const MS: u64 = 1_000_000;
 
 /// A program from `tests/programs`, with the recorder running.
 fn program(name: &str) -> Program {
@@ -23,18 +27,28 @@ fn saving(name: &str) -> Program {
     program(name).env("ANYPROF_REPORT", "run.json")
 }
 
-/// The same, saving `run.json` and `run.pftrace`.
-fn tracing(name: &str) -> Program {
-    saving(name).env("ANYPROF_TRACE", "run.pftrace")
+/// The saved report of a program that succeeds, and the printed one.
+#[track_caller]
+fn reported(program: Program) -> (Report, String) {
+    let run = program.env("COLUMNS", "200").run().succeeded();
+    let json = std::fs::read_to_string(run.path("run.json")).unwrap();
+    (Report::from_json(&json).unwrap(), run.stderr)
 }
 
-/// The program's files in `folder`, sorted.
-fn files_in(folder: &std::path::Path) -> Vec<String> {
-    let name = |entry: std::io::Result<std::fs::DirEntry>| entry.unwrap().file_name();
-    let names = folder.read_dir().unwrap().map(|entry| name(entry).into_string().unwrap());
-    let mut names: Vec<_> = names.filter(|name| !name.starts_with(".std")).collect();
-    names.sort();
-    names
+/// The row with this path of names, such as `outer/work`.
+#[track_caller]
+fn row<'a>(rows: &'a [Row], path: &str) -> &'a Row {
+    let tree = Tree::new(rows);
+    let paths: Vec<_> = (0..rows.len()).map(|index| tree.path(index).join("/")).collect();
+    let index = paths.iter().position(|known| known == path);
+    &rows[index.unwrap_or_else(|| panic!("no {path:?} in {paths:?}"))]
+}
+
+/// The first printed line that has `text`.
+#[track_caller]
+fn line<'a>(report: &'a str, text: &str) -> &'a str {
+    let found = report.lines().find(|line| line.contains(text));
+    found.unwrap_or_else(|| panic!("no {text:?} in\n{report}"))
 }
 
 /// The profiler's own one-line messages. The report follows them, after a blank line.

@@ -30,7 +30,7 @@ fn every_call_has_its_row() {
     assert_eq!(saved.zone("outer/load")["category"], "input");
     assert_eq!(saved.0["threads"], 3);
 
-    let headings = ["calls", "total", "self", "share", "p50", "p95", "p99", "max"];
+    let headings = ["calls", "wall", "self", "share", "p50", "p95", "p99", "max"];
     assert_eq!(cells(&printed, "zone"), headings);
     assert_eq!(cells(&printed, "request {}")[0], "1");
     assert_eq!(cells(&printed, "physics")[0], "2");
@@ -56,7 +56,7 @@ fn the_saved_form_keeps_every_field_of_version_1() {
     let (today, _) = report_of("every_call", &[]);
     let first = "/../crates/anyprof-cli/tests/data/version-1.json";
     assert_has_fields(&today.0, &Saved::read(env!("CARGO_MANIFEST_DIR").to_owned() + first).0);
-    assert_eq!([&today.0["format"], &today.0["version"]], [&json!("anyprof-report"), &json!(1)]);
+    assert_eq!([&today.0["format"], &today.0["version"]], [&json!("anyprof-report"), &json!(2)]);
 }
 
 /// Each call lies between its times from inside and from outside, however loaded the machine is.
@@ -96,6 +96,8 @@ fn recursion_folds_into_one_row_for_each_function() {
     let own_times = integer(even, "self_ns") + integer(odd, "self_ns");
     assert!(own_times.abs_diff(integer(even, "total_ns")) <= 2);
     assert_eq!(cells(&printed, "odd (recursive)")[0], "1500");
+    let parts = integer(even, "self_wall_ns") + integer(odd, "wall_ns");
+    assert!(parts.abs_diff(integer(even, "wall_ns")) <= 2, "the shares add up: {even} {odd}");
 }
 
 #[test]

@@ -21,7 +21,7 @@ pub(crate) struct Costs {
 pub(crate) static COSTS: LazyLock<Costs> = LazyLock::new(|| {
     let many_clock_reads = best_of(3, || (0..READS).for_each(|_| _ = black_box(clock::ticks())));
     let cpu_read = best_of(3, || _ = black_box(thread_cpu_ns()));
-    Costs { many_clock_reads, long_call: (500 * cpu_read).max(100 * many_clock_reads) }
+    Costs { many_clock_reads, long_call: (1000 * cpu_read).max(100 * many_clock_reads) }
 });
 
 impl Costs {
@@ -70,9 +70,9 @@ pub(crate) struct Window {
 }
 
 impl Window {
-    pub fn until_now(since: u64) -> Self {
+    pub fn new(since: u64, now: u64) -> Self {
         const MANY_TICKS: u64 = 1 << 48;
-        let (now, scale) = (clock::ticks(), Scale::measure());
+        let scale = Scale::measure();
         Self { since, now, scale, ns_per_tick: scale.ns(MANY_TICKS) as f64 / MANY_TICKS as f64 }
     }
 

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use anyprof_core::{Control, Flush};
 use anyprof_host::output::{self, ReportFile};
-use anyprof_host::{PATIENCE, as_internal, lock, lock_within, os, settings, spawn};
+use anyprof_host::{PATIENCE, as_internal, clock, lock, lock_within, os, settings, spawn};
 use anyprof_report::table::Look;
 use anyprof_report::{Ending, Report};
 
@@ -34,6 +34,15 @@ static RUN: OnceLock<Run> = OnceLock::new();
 static TOTALS: LazyLock<Mutex<Totals>> = LazyLock::new(Mutex::default);
 /// Held while a report is saved. It tells whether that was the last, which nothing may replace.
 static HAS_SAVED_LAST: Mutex<bool> = Mutex::new(false);
+
+thread_local! {
+    /// When this thread ended. If it goes on to make the last report, that is when the run ended.
+    static THREAD_END: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+pub(crate) fn note_thread_end() {
+    THREAD_END.set(Some(clock::ticks()));
+}
 
 pub(crate) fn start(control: Control) {
     let mut is_first = false;
@@ -123,7 +132,10 @@ impl Run {
     fn report(&self, ending: Ending, get: fn(&mut Totals, u64) -> Totals) -> Option<Report> {
         let (totals, window) =
             with_totals(matches!(ending, Ending::Exit | Ending::Signal), |totals| {
-                let window = Window::until_now(totals.since);
+                let own_end = THREAD_END.get().filter(|_| ending == Ending::Exit);
+                let now =
+                    own_end.map_or_else(clock::ticks, |end| end.max(totals.threads.last_seen()));
+                let window = Window::new(totals.since, now);
                 (get(totals, window.now), window)
             })?;
         let mut report = Report { ending, ..self.heading.clone() };

@@ -27,10 +27,11 @@ impl Tracks {
         let tree = self.0.entry(event.track.id).or_insert_with(new);
         tree.latest = event.time;
         if let Some(span) = &event.begins {
-            let caller = tree.open.last().map_or(PlaceId::ROOT, |zone| zone.place);
+            let caller = tree.open.last().map_or(PlaceId::ROOT, |zone| zone.place());
             let place = tree.routes.place(caller, span.site);
             tree.open.push(Zone::timed(place, caller, event.time, false));
-        } else if let Some(Zone { begin, place, caller, .. }) = tree.open.pop() {
+        } else if let Some(zone) = tree.open.pop() {
+            let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
             let ticks = event.time.saturating_sub(begin);
             tree.table.charge(place, caller, ticks.into());
             if let Some(calls) = tree.table.at(place) {

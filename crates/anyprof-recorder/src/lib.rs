@@ -158,9 +158,9 @@ impl Profiler for Recorder {
         _: &Now,
     ) {
         match note {
-            Note::Text(text) => thread.state.offer_text(zone, text),
+            Note::Text(text) => *zone = thread.state.offer_text(*zone, text),
             Note::Amount(site, value) => {
-                if let Some(calls) = thread.buffer.zones.table.at(zone.place) {
+                if let Some(calls) = thread.buffer.zones.table.at(zone.place()) {
                     calls.amounts.add(site, value);
                 }
             }
@@ -170,7 +170,7 @@ impl Profiler for Recorder {
 
     #[inline]
     fn zone_link(&self, _: &mut Thread<Self>, zone: &mut Zone, _: &Now) -> Token {
-        zone.place.token(0)
+        zone.place().token(0)
     }
 
     fn range_begin(
@@ -238,7 +238,6 @@ impl Profiler for Recorder {
         event: Event<'_>,
         now: &Now,
     ) {
-        let Named { index, first_site } = recorded.name;
         match event {
             // The report has a fuller line of its own about a plot's first NaN.
             Event::Log { site, level, text, .. }
@@ -248,10 +247,10 @@ impl Profiler for Recorder {
                 let messages = logs.get_or_insert_with(site.id as usize, || Messages::new(site));
                 messages.add(level, text, || now.ticks());
             }
-            Event::Plot { value, .. } => {
+            Event::Plot { site, value, .. } => {
                 let plots = &mut thread.buffer.events.plots;
                 plots
-                    .get_or_insert_with(index, || Samples::new(first_site))
+                    .get_or_insert_with(recorded.name.index, || Samples::new(site))
                     .add(now.ticks(), value);
             }
             Event::Frame { .. } => {
@@ -293,6 +292,7 @@ impl Profiler for Recorder {
     }
 
     fn thread_end(&self, thread: Thread<Self>) {
+        delivery::note_thread_end();
         with_totals(false, |totals| totals.add(thread.id, thread.buffer, None));
     }
 

@@ -41,10 +41,11 @@ impl Default for PlaceId {
 
 impl PlaceId {
     /// Outside any zone: the parent of the roots.
-    pub const ROOT: Self = Self(u32::MAX);
+    pub const ROOT: Self = Self(MOST_PLACES as u32);
     /// Where calls go once the tree is full.
-    pub const NOWHERE: Self = Self(u32::MAX - 1);
+    pub const NOWHERE: Self = Self(MOST_PLACES as u32 + 1);
 
+    #[inline(always)]
     pub fn from_index(index: usize) -> Self {
         Self(index as u32)
     }
@@ -68,7 +69,7 @@ impl PlaceId {
 
     #[inline(always)]
     pub fn in_token(token: Token) -> Self {
-        Self(token.0 as u32)
+        Self(token.0.min(Self::NOWHERE.0.into()) as u32)
     }
 
     /// The place that `parent` stands for, on a thread that is in `self`.

@@ -127,6 +127,11 @@ pub(crate) struct Threads {
 }
 
 impl Threads {
+    /// The latest moment at which a thread is known to have run.
+    pub fn last_seen(&self) -> u64 {
+        self.records.values().map(|record| record.seen).max().unwrap_or(0)
+    }
+
     pub fn mark_ended(&mut self, id: u32) {
         let record = self.records.entry(id).or_default();
         record.open.clear();

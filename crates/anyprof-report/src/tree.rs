@@ -225,7 +225,8 @@ impl<'a> Tree<'a> {
                 );
             }
             let parents_threads = parent.map_or(1, |parent| self.rows[parent].threads);
-            if row.threads > 1 && row.threads != parents_threads && row.kind != RowKind::Future {
+            let stays_on_its_thread = matches!(row.kind, RowKind::Zone | RowKind::LockWait);
+            if row.threads > 1 && row.threads != parents_threads && stays_on_its_thread {
                 label += &format!(" [{} threads]", row.threads);
             }
             label + if row.recursive { " (recursive)" } else { "" }

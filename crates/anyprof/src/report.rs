@@ -159,11 +159,17 @@ impl Report {
         rows!(self, frames)
     }
 
+    /// Formatting takes arithmetic on floats, for which the program may have turned on traps.
+    #[cfg(feature = "recorder")]
+    fn text(&self, format: fn(&anyprof_recorder::Report) -> String) -> String {
+        anyprof_host::as_internal(|| self.recorded.as_ref().map(format).unwrap_or_default())
+    }
+
     /// The whole report in the format that `ANYPROF_REPORT` saves, or nothing if it is empty.
     pub fn json(&self) -> impl fmt::Display + '_ {
         cfg_select! {
             feature = "recorder" => {
-                self.recorded.as_ref().map(anyprof_recorder::Report::to_json).unwrap_or_default()
+                self.text(anyprof_recorder::Report::to_json)
             }
             _ => { self }
         }
@@ -172,10 +178,9 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        #[cfg(feature = "recorder")]
-        if let Some(report) = &self.recorded {
-            return report.fmt(f);
+        cfg_select! {
+            feature = "recorder" => { f.write_str(&self.text(ToString::to_string)) }
+            _ => { f.write_str("") }
         }
-        f.write_str("")
     }
 }

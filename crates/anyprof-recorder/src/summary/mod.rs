@@ -5,6 +5,7 @@ mod tree;
 use std::cmp::Reverse;
 
 use anyprof_core::Kind;
+use anyprof_report::units::portion;
 use anyprof_report::{GpuStream, Report, Row, RowKind, SlowFrame, Tree};
 use foldhash::HashMap;
 
@@ -84,6 +85,13 @@ fn futures(tree: &CallTree, lifetimes: &Sparse<Lifetimes>, window: Window) -> Ve
                 ..future.row(RowKind::Future, window)
             });
             above.push(polled.depth);
+        }
+    }
+    for (child, parent) in Tree::new(&futures).parents.into_iter().enumerate() {
+        let awaited_ns = futures[child].total_ns;
+        if let Some(parent) = parent.map(|parent| &mut futures[parent]) {
+            parent.self_ns = parent.self_ns.saturating_sub(awaited_ns);
+            parent.self_wall_ns = portion(parent.wall_ns, parent.self_ns, parent.total_ns);
         }
     }
     futures

@@ -137,8 +137,7 @@ impl Sources<'_> {
         let shares = self.shares.get(&id.index());
         row.by_thread = shares.map(|shares| shares.describe(row.total_ns)).unwrap_or_default();
         row.threads = row.by_thread.iter().map(|share| share.threads).sum::<u64>().max(1);
-        // Only the first call of a short row is measured, and there the measuring is most of it.
-        let is_long = calls.cpu_measured > crate::clocks::COSTS.long_call;
+        let is_long = calls.cpu_measured > 0;
         let measured_ns = window.ns(calls.cpu_measured);
         row.cpu =
             is_long.then(|| CpuTime { measured_ns, on_cpu_ns: calls.cpu_ns.min(measured_ns) });

@@ -1,7 +1,10 @@
 //! The figures of the zones at one place in the call tree.
 
+use anyprof_host::clock;
+
 use super::pace::Pace;
 use crate::amounts::Amounts;
+use crate::clocks::{COSTS, thread_cpu_ns};
 use crate::coverage::Coverage;
 use crate::durations::Durations;
 use crate::places::PlaceId;
@@ -57,6 +60,19 @@ impl Calls {
         if ticks > self.slowest.ticks {
             self.slowest.replace(ticks, begin, self.count(), text());
         }
+    }
+
+    /// Adds the CPU time of a call that began at `cpu_ns`, if it was long enough to be worth asking.
+    /// Gives the call's end, which is after that question.
+    #[cold]
+    pub fn add_cpu_time(&mut self, cpu_ns: u64, begin: u64, end: u64) -> u64 {
+        if end.saturating_sub(begin) < COSTS.long_call / 2 {
+            return end;
+        }
+        self.cpu_ns += thread_cpu_ns().map_or(0, |now| now.saturating_sub(cpu_ns));
+        let end = clock::ticks();
+        self.cpu_measured += end.saturating_sub(begin);
+        end
     }
 
     /// The part of `sum` in calls that ran directly inside their parent.

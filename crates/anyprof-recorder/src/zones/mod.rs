@@ -14,7 +14,7 @@ use std::hint::{black_box, cold_path};
 use std::sync::LazyLock;
 
 use anyprof_core::{Now, Parent, Site, Span};
-use anyprof_host::{as_internal, clock, grown_to};
+use anyprof_host::{clock, grown_to};
 
 use self::calls::{CallTable, Calls};
 use self::details::Details;
@@ -66,24 +66,21 @@ impl Zones {
         if let Parent::Future(token) = span.parent {
             return self.begin_poll(at, PlaceId::in_token(token), now);
         }
-        let (parent, tick) = (at.innermost.or_given(span.parent), coarse::read());
-        let mut zone = match self.recent.get_mut(site_id as usize) {
-            Some(recent)
-                if recent.parent == parent && recent.grant > 0 && tick != coarse::STOPPED =>
-            {
-                recent.grant -= 1;
-                Zone::untimed(
-                    recent.place,
-                    std::mem::replace(&mut at.innermost, recent.place),
-                    tick,
-                )
-            }
-            _ => self.begin_with_no_grant(at, parent, span.site, now),
-        };
-        if let Some(name) = span.formatted_name {
-            at.offer_text(&mut zone, name);
+        let parent = at.innermost.or_given(span.parent);
+        let untimed = self.try_begin(at, site_id, parent);
+        let zone = untimed.unwrap_or_else(|| self.begin_with_no_grant(at, parent, span.site, now));
+        span.formatted_name.map_or(zone, |name| at.offer_text(zone, name))
+    }
+
+    /// Begins an untimed zone, if the site has a grant at hand.
+    #[inline(always)]
+    pub fn try_begin(&mut self, at: &mut Position, site_id: u32, parent: PlaceId) -> Option<Zone> {
+        let (recent, tick) = (self.recent.get_mut(site_id as usize)?, coarse::read());
+        if recent.parent != parent || recent.grant == 0 || tick == coarse::STOPPED {
+            return None;
         }
-        zone
+        recent.grant -= 1;
+        Some(Zone::untimed(recent.place, std::mem::replace(&mut at.innermost, recent.place), tick))
     }
 
     #[inline(never)]
@@ -102,7 +99,7 @@ impl Zones {
             *recent = Recent { parent, place: at.routes.place(parent, site), grant: 0 };
         }
         let place = recent.place;
-        let Some(calls) = self.table.at(place) else { return at.enter_timed(place, false, now) };
+        let Some(calls) = self.table.at(place) else { return at.enter_timed(place, None, now) };
         if calls.pace.unclaimed > 0 {
             let (grant, tick) = (std::mem::take(&mut calls.pace.unclaimed), coarse::read());
             if tick != coarse::STOPPED {
@@ -111,39 +108,44 @@ impl Zones {
             }
             calls.pace.give_back(grant);
         }
-        at.enter_timed(place, !calls.skips_cpu, now)
+        at.enter_timed(place, Some(calls), now)
     }
 
     #[inline(never)]
     fn begin_poll(&mut self, at: &mut Position, place: PlaceId, now: &Now) -> Zone {
-        let calls = self.table.at(place);
-        let asks_cpu = calls.is_some_and(|calls| {
-            calls.polls += 1;
-            !calls.skips_cpu
-        });
-        at.enter_timed(place, asks_cpu, now)
+        let Some(calls) = self.table.at(place) else { return at.enter_timed(place, None, now) };
+        calls.polls += 1;
+        at.enter_timed(place, Some(calls), now)
     }
 
     #[inline(always)]
     pub fn end(&mut self, at: &mut Position, site: &'static Site, zone: Zone, now: &Now) {
-        at.innermost = zone.caller;
+        if at.try_end(zone) {
+            return;
+        }
+        at.innermost = zone.caller();
         if zone.is_timed() {
             self.end_timed(at, zone, now.ticks_if_read().is_some(), now.ticks());
-        } else if zone.is_detailed() || zone.begin != coarse::read() {
+        } else {
             cold_path();
             self.end_untimed(at, site, zone);
         }
     }
 
     #[inline(never)]
-    fn end_timed(&mut self, at: &mut Position, zone: Zone, is_clock_shared: bool, end: u64) {
-        let Zone { begin, place, caller, .. } = zone;
-        let ticks = end.saturating_sub(begin);
+    fn end_timed(&mut self, at: &mut Position, zone: Zone, is_clock_shared: bool, mut end: u64) {
+        let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
         let Some(calls) = self.table.at(place) else {
             cold_path();
             self.table.calls_without_row += 1;
             return at.drop_details(zone);
         };
+        if zone.is_detailed()
+            && let Some(cpu_ns) = at.details.cpu_ns()
+        {
+            end = calls.add_cpu_time(cpu_ns, begin, end);
+        }
+        let ticks = end.saturating_sub(begin);
         calls.sum += i128::from(ticks);
         calls.count_timed(begin, end, || at.text_of(zone));
         if calls.timed >= calls.pace.next_review {
@@ -156,10 +158,6 @@ impl Zones {
         }
         if !calls.skips_cpu || ticks > COSTS.long_call {
             cold_path();
-            if let Some(before) = at.details.cpu_ns().filter(|_| zone.is_detailed()) {
-                calls.cpu_ns += thread_cpu_ns().map_or(0, |after| after.saturating_sub(before));
-                calls.cpu_measured += ticks;
-            }
             calls.skips_cpu = calls.sum < i128::from(COSTS.long_call) * i128::from(calls.count());
             // If the whole process was held up, the next tick would hand this call's time to another.
             coarse::stop_if_stale(end);
@@ -186,7 +184,7 @@ impl Zones {
 
     #[cold]
     fn credit_tick(&mut self, at: &mut Position, site: &'static Site, zone: Zone, tick: u64) {
-        let Zone { begin, place, caller, .. } = zone;
+        let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
         let (end, period) = (clock::ticks(), coarse::period());
         let Some(calls) = self.table.at(place) else { return };
         let is_stopped = tick == coarse::STOPPED;
@@ -227,9 +225,9 @@ impl Zones {
     /// Ends a zone that goes on after the one around it, and so has no length in the tree.
     #[cold]
     pub fn cut_short(&mut self, at: &mut Position, zone: Zone) {
-        at.innermost = zone.caller;
+        at.innermost = zone.caller();
         at.drop_details(zone);
-        if let Some(calls) = self.table.at(zone.place) {
+        if let Some(calls) = self.table.at(zone.place()) {
             calls.cut_short += 1;
             calls.pace.give_back((!zone.is_timed()).into());
         }
@@ -251,27 +249,43 @@ impl Zones {
 }
 
 impl Position {
+    /// Ends a zone if nothing more is to be done for it, and tells whether that is so.
+    #[inline(always)]
+    pub(crate) fn try_end(&mut self, zone: Zone) -> bool {
+        let is_done = !zone.is_timed() && !zone.is_detailed() && zone.begin == coarse::read();
+        if is_done {
+            self.innermost = zone.caller();
+        }
+        is_done
+    }
+
     /// The clock is read last, to leave the recorder's own work out of the zone.
     #[inline(always)]
-    fn enter_timed(&mut self, place: PlaceId, asks_cpu: bool, now: &Now) -> Zone {
+    fn enter_timed(&mut self, place: PlaceId, calls: Option<&Calls>, now: &Now) -> Zone {
         let caller = std::mem::replace(&mut self.innermost, place);
-        if asks_cpu {
+        let asks_cpu = calls.filter(|calls| !calls.skips_cpu);
+        if let Some(calls) = asks_cpu {
             cold_path();
-            self.details.push(as_internal(thread_cpu_ns));
+            // A busy system tends to switch threads during this question. That wait belongs in a
+            // zone that is known to be long, whereas the question's cost would swamp a short one.
+            if calls.timed > 0 {
+                now.ticks();
+            }
+            self.details.push(thread_cpu_ns());
         }
         let begin = now.ticks();
         self.frames.open_zone(place, begin);
-        Zone::timed(place, caller, begin, asks_cpu)
+        Zone::timed(place, caller, begin, asks_cpu.is_some())
     }
 
     /// Keeps the first text of the innermost zone, in case it turns out to be its row's slowest.
     #[inline]
-    pub(crate) fn offer_text(&mut self, zone: &mut Zone, text: &str) {
+    pub(crate) fn offer_text(&mut self, zone: Zone, text: &str) -> Zone {
         if !zone.is_detailed() {
-            zone.set_detailed();
             self.details.push(None);
         }
         self.details.offer_text(text);
+        zone.detailed()
     }
 
     #[inline(always)]

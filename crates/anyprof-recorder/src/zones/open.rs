@@ -4,45 +4,58 @@ use super::calls::CallTable;
 use crate::pauses;
 use crate::places::PlaceId;
 
-const TIMED: u8 = 1;
-const DETAILED: u8 = 2;
+const TIMED: u64 = 1 << 31;
+const DETAILED: u64 = 1 << 30;
 
 /// What the recorder keeps for each open zone.
+///
+/// It is two words, so that it travels in registers. More fields would be stored one by one and
+/// then copied as a block, which stalls the processor for longer than an untimed zone takes.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Zone {
     /// By the exact clock if it is timed, and otherwise by the coarse one.
     pub(crate) begin: u64,
-    pub(crate) place: PlaceId,
-    /// The zone around it on its thread, which need not be its parent.
-    pub(crate) caller: PlaceId,
-    flags: u8,
+    /// The caller in the high half, and the place and the flags in the low one.
+    packed: u64,
 }
 
 impl Zone {
     #[inline(always)]
     pub(crate) fn untimed(place: PlaceId, caller: PlaceId, begin: u64) -> Self {
-        Self { begin, place, caller, flags: 0 }
+        Self { begin, packed: (caller.index() as u64) << 32 | place.index() as u64 }
     }
 
     #[inline(always)]
     pub(crate) fn timed(place: PlaceId, caller: PlaceId, begin: u64, is_detailed: bool) -> Self {
-        Self { begin, place, caller, flags: TIMED | if is_detailed { DETAILED } else { 0 } }
+        let flags = TIMED | if is_detailed { DETAILED } else { 0 };
+        Self { begin, packed: Self::untimed(place, caller, begin).packed | flags }
+    }
+
+    #[inline(always)]
+    pub(crate) fn place(self) -> PlaceId {
+        PlaceId::from_index((self.packed & (DETAILED - 1)) as usize)
+    }
+
+    /// The zone around it on its thread, which need not be its parent.
+    #[inline(always)]
+    pub(crate) fn caller(self) -> PlaceId {
+        PlaceId::from_index((self.packed >> 32) as usize)
     }
 
     #[inline(always)]
     pub(crate) fn is_timed(self) -> bool {
-        self.flags & TIMED != 0
+        self.packed & TIMED != 0
     }
 
     /// Whether it has an entry in its thread's stack of details.
     #[inline(always)]
     pub(crate) fn is_detailed(self) -> bool {
-        self.flags & DETAILED != 0
+        self.packed & DETAILED != 0
     }
 
     #[inline(always)]
-    pub(crate) fn set_detailed(&mut self) {
-        self.flags |= DETAILED;
+    pub(crate) fn detailed(self) -> Self {
+        Self { packed: self.packed | DETAILED, ..self }
     }
 }
 
@@ -52,7 +65,7 @@ impl CallTable {
         let mut table = Self::default();
         for &zone in zones.iter().rev() {
             table.charge_so_far(zone, now, 1);
-            let Some(calls) = table.at(zone.place) else { continue };
+            let Some(calls) = table.at(zone.place()) else { continue };
             calls.unfinished += 1;
             let ticks = now.saturating_sub(zone.begin);
             if zone.is_timed() {
@@ -73,7 +86,8 @@ impl CallTable {
         table
     }
 
-    fn charge_so_far(&mut self, Zone { begin, place, caller, .. }: Zone, now: u64, sign: i128) {
+    fn charge_so_far(&mut self, zone: Zone, now: u64, sign: i128) {
+        let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
         self.charge(place, caller, sign * i128::from(now.saturating_sub(begin)));
         if pauses::any_since(begin) {
             self.charge_pause(place, caller, sign * i128::from(pauses::between(begin, now)));

@@ -54,11 +54,12 @@ pub(super) fn futures(rows: &[Row], width: usize, folds: bool, order: Order) -> 
     let headings =
         ["future", "calls", "p50", "p95", "p99", "max", "busy", "polls", "cancelled", "open"];
     let mut table = Table::new(&headings, &[3, 7, 5, 6, 2, 8, 9]).without_blank_columns();
-    let tree = Tree::ordered(rows, order);
+    // With no self time, the tree draws no line for it.
+    let rows: Vec<_> = rows.iter().map(|row| Row { self_wall_ns: 0, ..row.clone() }).collect();
+    let tree = Tree::ordered(&rows, order);
     let labels = tree.labels();
     for Branch { indent, rows: members, is_aside, .. } in tree.branches(width, folds) {
         match members[..] {
-            [] => {}
             [index] if !is_aside => {
                 let (row, polls) = (&rows[index], rows[index].polls.clone().unwrap_or_default());
                 let per_call = polls.count as f64 / row.calls.max(1) as f64;

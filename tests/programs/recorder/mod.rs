@@ -1,12 +1,22 @@
 //! Programs for the recorder's own tests.
 
+#[path = "../../../examples/frame_loop.rs"]
+mod frame_loop;
+mod parallel;
+#[cfg(all(feature = "attributes", feature = "locks"))]
+#[path = "../../../examples/service.rs"]
+mod service;
+mod steps;
+mod tasks;
+mod tiny;
+
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyprof::{Level, profile_log, profile_plot, profile_scope, profile_zone};
 
 use crate::calls::zones;
-use crate::{number, pause};
+use crate::number;
 
 pub const PROGRAMS: crate::Programs = &[
     ("hard_to_print", hard_to_print),
@@ -15,8 +25,29 @@ pub const PROGRAMS: crate::Programs = &[
     ("too_many_rows", too_many_rows),
     ("reports_midway", reports_midway),
     ("only_chatter", || profile_log!("nothing that a report shows")),
-    ("changes_folder", changes_folder),
-    ("outpaces_the_disk", outpaces_the_disk),
+    ("takes_reports", takes_reports),
+    ("frame_loop", frame_loop::main),
+    #[cfg(all(feature = "attributes", feature = "locks"))]
+    ("service", || service::main().unwrap()),
+    ("one_straggler", parallel::one_straggler),
+    ("stragglers_take_turns", parallel::stragglers_take_turns),
+    ("overlapping_siblings", parallel::overlapping_siblings),
+    ("steals_work", parallel::steals_work),
+    ("outlives_its_parent", parallel::outlives_its_parent),
+    #[cfg(feature = "locks")]
+    ("holds_a_lock", parallel::holds_a_lock),
+    ("pauses_a_loop", steps::pauses_a_loop),
+    ("spikes_in_plots", steps::spikes_in_plots),
+    ("one_slow_step", steps::one_slow_step),
+    ("slow_frames", steps::slow_frames),
+    ("computes_and_waits", steps::computes_and_waits),
+    ("awaits_in_a_zone", tasks::awaits_in_a_zone),
+    ("futures_of_all_fates", tasks::futures_of_all_fates),
+    #[cfg(feature = "tracing")]
+    ("instrumented_futures", tasks::instrumented_futures),
+    ("tiny_with_a_slow_call", tiny::with_a_slow_call),
+    ("tiny_then_slow", tiny::then_slow),
+    ("tiny_in_every_way", tiny::in_every_way),
     #[cfg(unix)]
     ("dies_of_sigpipe", dies_of_sigpipe),
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -25,8 +56,12 @@ pub const PROGRAMS: crate::Programs = &[
     ("steady_events", || heap_growth(steady_events)),
 ];
 
+fn nap(ms: u64) {
+    thread::sleep(Duration::from_millis(ms));
+}
+
 fn rest() {
-    thread::sleep(Duration::from_millis(5));
+    nap(5);
 }
 
 /// Long names, wide characters, a deep tree, a pool and many siblings.
@@ -113,19 +148,22 @@ fn reports_midway() {
     zones(10);
 }
 
-fn changes_folder() {
+/// Takes two reports from inside a zone and a range, and prints each as JSON.
+fn takes_reports() {
+    profile_scope!("outer");
+    let _range = anyprof::profile_range!("connection");
+    for (calls, rest_ms) in [(10, 200), (3, 20)] {
+        zones(calls);
+        nap(rest_ms);
+        profile_log!(level: Level::Warn, "after {calls} calls");
+        let report = anyprof::take_report();
+        let rows: Vec<_> = report.zones().map(|row| (row.name, row.depth, row.calls)).collect();
+        assert_eq!(rows, [("outer", 0, 1), ("work", 1, calls)]);
+        assert!(report.ranges().map(|row| (row.name, row.open)).eq([("connection", 1)]));
+        assert!(report.zones().all(|row| row.wall <= report.elapsed()));
+        print!("{}\0", report.json());
+    }
     zones(1);
-    std::fs::create_dir("elsewhere").unwrap();
-    std::env::set_current_dir("elsewhere").unwrap();
-    println!("moved");
-}
-
-/// Two threads each finish that many zones.
-fn outpaces_the_disk() {
-    let worker = thread::spawn(|| zones(number()));
-    zones(number());
-    worker.join().unwrap();
-    pause("computed");
 }
 
 /// Takes the default action on `SIGPIPE`, as many command-line tools do.
