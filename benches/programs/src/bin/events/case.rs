@@ -1,6 +1,6 @@
 //! One way of raising one kind of event.
 
-pub const OURS: &str = "anyprof";
+use protocol::State;
 
 /// Not on the heap, where the next block would lie 4 KB on: some processors copy that slowly.
 pub static LONG_TEXT: &str = match str::from_utf8(&[b'x'; 4096]) {
@@ -8,56 +8,72 @@ pub static LONG_TEXT: &str = match str::from_utf8(&[b'x'; 4096]) {
     Err(_) => unreachable!(),
 };
 
+/// What an event costs the tool that keeps it.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum State {
-    Idle,
-    Recording,
-    /// The recorder writes a trace, and a sample lasts until its events are in the file.
-    Tracing,
+pub enum Load {
+    Light,
+    /// The tool sorts those of all threads into one list.
+    Sorted,
+    /// It takes the tool much time or memory.
+    Heavy,
+    /// No event, but a request that one thread makes once, after all threads have prepared.
+    Request,
 }
 
 #[derive(Clone, Copy)]
 pub struct Case {
-    /// Cases with the same event are compared.
+    /// Cases with the same event are compared, and must have the same load.
     pub event: &'static str,
     pub who: &'static str,
     /// Raises this many events.
     pub run: fn(u64),
-    /// Runs before each sample, and is not timed.
+    /// Runs on each thread before each sample, and is not timed.
     pub prepare: fn(),
+    pub load: Load,
     /// Whether the sample lies inside a zone.
     pub is_nested: bool,
-    pub on_two_threads: bool,
-    pub is_heavy: bool,
+    /// Whether each event leaves a zone in the state's tool.
+    pub leaves_zone: bool,
 }
 
 impl Case {
     pub fn new(event: &'static str, who: &'static str, run: fn(u64)) -> Self {
         let prepare = || {};
-        Self { event, who, run, prepare, is_nested: true, on_two_threads: false, is_heavy: false }
+        Self { event, who, run, prepare, load: Load::Light, is_nested: true, leaves_zone: false }
     }
 
-    pub fn also_on_two_threads(self) -> Self {
-        Self { on_two_threads: true, ..self }
+    pub fn zone(event: &'static str, who: &'static str, run: fn(u64)) -> Self {
+        Self { leaves_zone: true, ..Self::new(event, who, run) }
     }
 
     pub fn outermost(self) -> Self {
         Self { is_nested: false, ..self }
     }
 
-    /// For events that cost the tool much time or memory.
-    pub fn heavy(self) -> Self {
-        Self { is_heavy: true, ..self }
+    pub fn sorted(self) -> Self {
+        Self { load: Load::Sorted, ..self }
     }
 
-    /// How many events a sample has. It is fixed, since tools keep every one in memory.
+    pub fn heavy(self) -> Self {
+        Self { load: Load::Heavy, ..self }
+    }
+
+    /// How many events each thread raises in a sample. Tools keep them all, so this is fixed. No
+    /// sample queues more than 1 MB a thread for Tracy, far below the limit of its backlog.
     pub fn events(&self, state: State) -> u64 {
-        match state {
-            State::Idle => 20_000,
-            _ if self.is_heavy => 200,
-            // nsys takes long to write its report.
-            _ if cfg!(feature = "nvtx") => 2_000,
-            _ => 8_000,
+        use State::*;
+        match (state, self.load) {
+            (Off | TracyIdle | NvtxIdle | Outside, _) => 20_000,
+            (_, Load::Request) => 1,
+            // The rows with a target run long enough to fill the trace's queue.
+            (Trace | Flight, _) if matches!(self.event, "zone" | "range") => 100_000,
+            (Trace | Flight | Report | Exact, Load::Heavy) => 1000,
+            (Trace | Flight, _) => 12_000,
+            // One of fastrace's root spans holds 10,240 spans.
+            (Report | Exact, _) => 8000,
+            (Tracy | Nsys, Load::Light) => 4000,
+            (Tracy | Nsys, Load::Sorted) => 1000,
+            (Tracy | Nsys, Load::Heavy) => 160,
         }
     }
 }
@@ -92,4 +108,14 @@ macro_rules! at_1000_sites {
     (@ten $body:block) => {{
         $body $body $body $body $body $body $body $body $body $body
     }};
+}
+
+/// A `fn(u64)` that takes and releases a lock which only this thread uses.
+macro_rules! uncontended {
+    ($kind:ty = $new:expr, $take:ident) => {
+        |events| {
+            thread_local!(static LOCK: $kind = std::hint::black_box($new));
+            LOCK.with(|lock| repeat!(|_| drop(std::hint::black_box(lock).$take()))(events));
+        }
+    };
 }

@@ -1,12 +1,15 @@
-//! Times single events with divan, in whatever state the driver has put the process.
+//! `events PLAN` times single events, in whatever state the driver has put the process.
 //!
-//! `BENCH_STATE` names that state, and `BENCH_SUBSCRIBER` switches to the `tracing` spans. Each row
-//! is named `round|event|who|events in a sample|`. Divan sorts rows by name, so ours and the peers'
-//! take turns, and a disturbance spoils one round of both.
+//! Each round visits every event on every number of threads, in a new random order. There anyprof
+//! and its peers run one after the other, also in a random order. So a disturbance spoils one
+//! sample of each, and nobody always finds the caches and the heap as the same other case left them.
 
 #[macro_use]
 mod case;
+mod baselines;
 mod code_size;
+mod crew;
+mod empty_backend;
 mod ours;
 #[cfg(feature = "nvtx")]
 #[path = "peers/nvtx.rs"]
@@ -20,100 +23,79 @@ mod peers;
 #[cfg(not(any(feature = "nvtx", feature = "recorder", feature = "tracy")))]
 #[path = "peers/none.rs"]
 mod peers;
+mod requests;
+mod sampling;
 mod spans;
 
-use std::sync::LazyLock;
-use std::time::Duration;
-use std::{env, fmt};
+use std::error::Error;
+use std::fs::File;
+use std::io::Write;
+use std::time::{Duration, Instant};
 
-use divan::Bencher;
+use protocol::{Plan, SAMPLES_FILE, State, Suite};
 
-use crate::case::{Case, State};
+use crate::case::Case;
+use crate::crew::Crew;
 
-const ROUNDS: u32 = 2;
-/// Events whose ratio lies near its target get more rounds.
-const CLOSE_ROUNDS: u32 = 12;
-const CLOSE: [&str; 8] = [
-    "zone",
-    "outermost zone",
-    "zone with a formatted name",
-    "muted zone",
-    "plot",
-    "formatted log",
-    "ufmt log",
-    "span, install()",
-];
-
-static STATE: LazyLock<State> = LazyLock::new(|| match env::var("BENCH_STATE").as_deref() {
-    Ok("idle") => State::Idle,
-    Ok("recording") => State::Recording,
-    Ok("tracing") => State::Tracing,
-    _ => panic!("BENCH_STATE must be idle, recording or tracing: use benches/run"),
-});
-
-static CASES: LazyLock<Vec<Case>> = LazyLock::new(|| match env::var("BENCH_SUBSCRIBER") {
-    Ok(subscriber) => spans::cases(&subscriber),
-    Err(_) => [ours::cases(), peers::cases(*STATE)].concat(),
-});
-
-#[derive(Clone, Copy)]
-struct Turn {
-    round: u32,
-    case: &'static Case,
+/// The cases that the plan asks for, in one list for each event.
+fn events(plan: &Plan) -> Vec<Vec<Case>> {
+    let mut cases = match plan.suite {
+        Suite::Macros => [ours::cases(), baselines::cases(), peers::cases(plan.state)].concat(),
+        Suite::Install => spans::via_install(),
+        Suite::Layer => spans::via_layer(),
+        Suite::PeerLayer => spans::via_peer_layer(),
+        Suite::Requests => requests::cases(plan.state),
+    };
+    cases.retain(|case| plan.events.is_empty() || plan.events.iter().any(|e| e == case.event));
+    cases.sort_by_key(|case| case.event);
+    cases.chunk_by(|a, b| a.event == b.event).map(<[Case]>::to_vec).collect()
 }
 
-impl fmt::Display for Turn {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { round, case } = self;
-        write!(f, "{round}|{}|{}|{}|", case.event, case.who, case.events(*STATE))
+fn run_rounds(plan: &Plan, crew: &Crew) -> Result<(), Box<dyn Error>> {
+    let start = Instant::now();
+    let mut output = File::create(SAMPLES_FILE)?;
+    let mut turns = Vec::new();
+    for cases in events(plan) {
+        assert!(cases.iter().all(|case| case.load == cases[0].load), "{}", cases[0].event);
+        turns.extend(plan.thread_counts.iter().map(|&threads| (cases.clone(), threads)));
     }
-}
-
-fn turns(wanted: fn(&Case) -> bool) -> Vec<Turn> {
-    let cases = || CASES.iter().filter(|case| wanted(case));
-    let turns = (0..CLOSE_ROUNDS).flat_map(|round| cases().map(move |case| Turn { round, case }));
-    turns.filter(|Turn { round, case }| *round < ROUNDS || CLOSE.contains(&case.event)).collect()
-}
-
-fn time(bencher: Bencher, Turn { case, .. }: Turn) {
-    let (state, events) = (*STATE, case.events(*STATE));
-    bencher.with_inputs(case.prepare).bench_values(|()| {
-        {
-            anyprof::profile_scope!(when: case.is_nested, "sample");
-            (case.run)(events);
+    for round in 0..=plan.rounds {
+        let round_start = Instant::now();
+        let mut lines = String::new();
+        fastrand::shuffle(&mut turns);
+        for (cases, threads) in &mut turns {
+            fastrand::shuffle(cases);
+            for &case in &*cases {
+                for sample in sampling::take(crew, plan.state, round, case, *threads)? {
+                    lines += &(serde_json::to_string(&sample)? + "\n");
+                }
+            }
         }
-        if state == State::Tracing && case.who == case::OURS {
-            anyprof::flush();
+        output.write_all(lines.as_bytes())?;
+        if round > 0 && (start.elapsed() + round_start.elapsed()).as_secs_f64() > plan.seconds {
+            break;
         }
-    });
-    if cfg!(feature = "tracy") && state == State::Recording {
-        // Tracy's sending thread wakes every 10 ms, and this lets it empty the queue.
-        std::thread::sleep(Duration::from_millis(15));
     }
-    // A backlog would pause recording, and make events look free.
-    assert_eq!(anyprof::is_recording(), state != State::Idle, "after {}", case.event);
+    Ok(())
 }
 
-#[divan::bench(args = turns(|_| true), sample_count = 5, sample_size = 1)]
-fn one_thread(bencher: Bencher, turn: Turn) {
-    time(bencher, turn);
-}
-
-#[divan::bench(args = turns(|case| case.on_two_threads), threads = 2, sample_count = 10, sample_size = 1)]
-fn two_threads(bencher: Bencher, turn: Turn) {
-    time(bencher, turn);
-}
-
-fn main() {
-    let is_idle = *STATE == State::Idle;
-    let patience = Duration::from_secs(if is_idle { 0 } else { 30 });
-    assert_eq!(anyprof::wait_for_profiler(patience), !is_idle);
+fn main() -> Result<(), Box<dyn Error>> {
+    let plan = std::env::args().nth(1).ok_or("this program is started by benches/run")?;
+    let plan: Plan = serde_json::from_str(&plan)?;
+    if plan.state == State::Outside {
+        anyprof::set_profiler(&empty_backend::Empty)?;
+    }
+    let patience = Duration::from_secs(if plan.state.records() { 10 } else { 0 });
+    if anyprof::wait_for_profiler(patience) != plan.state.records() {
+        return Err(format!("the program is not in the state {}", plan.state.title()).into());
+    }
     anyprof::set_filter("-muted");
     code_size::keep();
-    // Under nsys a site's first 16 zones are live, and a sample reaches each of 1,000 only twice.
-    for case in CASES.iter().filter(|case| case.event == "zone at 1,000 sites") {
-        anyprof::profile_scope!("warm-up");
-        (case.run)(20_000);
-    }
-    divan::main();
+
+    anyprof::profile_scope!("run");
+    ours::MAIN_ZONE.get_or_init(anyprof::current_zone);
+    let crew = Crew::new(plan.thread_counts.iter().copied().max().unwrap_or(0));
+    run_rounds(&plan, &crew)?;
+    crew.dismiss();
+    Ok(())
 }

@@ -1,17 +1,24 @@
-//! Every macro of anyprof.
+//! Every macro and lock of anyprof.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::pin::pin;
+use std::sync::OnceLock;
 use std::task::{Context, Waker};
+use std::time::Duration;
 
+use anyprof::sync::{Mutex, RwLock};
 use anyprof::{
-    Color, ProfiledAllocator, profile, profile_events, profile_frame, profile_frame_range,
+    Color, Level, ProfiledAllocator, ZoneHandle, current_zone, profile, profile_events, profile_frame, profile_frame_range,
     profile_future, profile_log, profile_plot, profile_range, profile_scope, profile_text,
     profile_thread, profile_ulog, profile_value, profile_zone,
 };
+use protocol::OURS;
 
-use crate::case::{Case, LONG_TEXT, OURS};
+use crate::case::{Case, LONG_TEXT};
+
+/// A zone that is open on the main thread for the whole run.
+pub static MAIN_ZONE: OnceLock<ZoneHandle> = OnceLock::new();
 
 profile_events! {
     enum Stage {
@@ -41,8 +48,14 @@ pub fn allocate(allocator: &impl GlobalAlloc) {
     }
 }
 
+#[rustfmt::skip]
+fn zones_under_the_main_thread(events: u64) {
+    let parent = *MAIN_ZONE.wait();
+    repeat!(|_| { profile_scope!(parent: parent, "task"); })(events);
+}
+
 pub fn cases() -> Vec<Case> {
-    [zones(), instants()].concat()
+    [zones(), others(), locks()].concat()
 }
 
 fn case(event: &'static str, run: fn(u64)) -> Case {
@@ -51,41 +64,53 @@ fn case(event: &'static str, run: fn(u64)) -> Case {
 
 #[rustfmt::skip]
 fn zones() -> Vec<Case> {
+    let zone = |event, run| Case::zone(event, OURS, run);
     vec![
-        case("empty loop", repeat!(|_| {})),
-        case("zone", repeat!(|_| { profile_scope!("zone"); })).also_on_two_threads(),
-        case("outermost zone", repeat!(|_| { profile_scope!("outermost"); })).outermost(),
-        case("zone at 1,000 sites", at_1000_sites!({ profile_scope!("site"); })),
-        case("zone with a guard", repeat!(|_| profile_zone!("guard").end())),
-        case("zone with a colour", repeat!(|_| { profile_scope!(color: Color::RED, "red"); })),
-        case("zone with a formatted name", repeat!(|i| { profile_scope!("cell {i} of {}", i + 9); })),
-        case("zone named by a string", repeat!(|i| { profile_scope!(["even", "odd"][i as usize % 2]); })),
-        case("zone named by an event", repeat!(|i| { profile_scope!(Stage::ALL[i as usize % 2]); })),
-        case("zone with a call stack", repeat!(|_| { profile_scope!(callstack: 8, "stack"); })).heavy(),
-        case("muted zone", repeat!(|_| { profile_scope!("muted"); })),
-        case("zone, when: false", repeat!(|i| { profile_scope!(when: i == u64::MAX, "rare"); })),
-        case("zone, fine: true", repeat!(|_| { profile_scope!(fine: true, "fine"); })),
-        case("#[profile] function", repeat!(|i| attributed(i))),
-        case("future, polled once", repeat!(|i| poll_once(profile_future!(async { i }, "poll")))),
-        case("zone and text", repeat!(|_| { profile_scope!("text"); profile_text!("short text"); })),
-        case("zone and 4 KB text", repeat!(|_| { profile_scope!("long"); profile_text!(LONG_TEXT); })).heavy(),
-        case("zone and value", repeat!(|i| { profile_scope!("value"); profile_value!(i); })),
-        case("range", repeat!(|_| profile_range!("range").end())).heavy(),
-        case("frame range", repeat!(|_| profile_frame_range!("step").end())).heavy(),
+        zone("zone", repeat!(|_| { profile_scope!("zone"); })),
+        zone("outermost zone", repeat!(|_| { profile_scope!("outermost"); })).outermost().sorted(),
+        zone("zone at 1000 sites", at_1000_sites!({ profile_scope!("site"); })),
+        zone("zone with a guard", repeat!(|_| profile_zone!("guard").end())),
+        zone("zone with a colour", repeat!(|_| { profile_scope!(color: Color::RED, "red"); })),
+        zone("formatted zone", repeat!(|i| { profile_scope!("cell {i} of {}", i + 9); })),
+        zone("zone named by a string", repeat!(|i| { profile_scope!(["even", "odd"][i as usize % 2]); })),
+        zone("zone named by an event", repeat!(|i| { profile_scope!(Stage::ALL[i as usize % 2]); })),
+        zone("zone with a call stack", repeat!(|_| { profile_scope!(callstack: 8, "stack"); })).heavy(),
+        zone("#[profile] function", repeat!(|i| attributed(i))),
+        zone("zone and text", repeat!(|_| { profile_scope!("text"); profile_text!("short text"); })),
+        zone("zone and 4 KB text", repeat!(|_| { profile_scope!("long"); profile_text!(LONG_TEXT); })).heavy(),
+        zone("zone and value", repeat!(|i| { profile_scope!("value"); profile_value!(i); })),
+        zone("zone and named value", repeat!(|i| { profile_scope!("kernel"); profile_value!("flop", i); })),
+        zone("current_zone and parent:", repeat!(|_| { profile_scope!(parent: current_zone(), "child"); })),
+        zone("parent: on another thread", zones_under_the_main_thread),
+        zone("future", repeat!(|i| poll_once(profile_future!(async { i }, "poll")))),
     ]
 }
 
 #[rustfmt::skip]
-fn instants() -> Vec<Case> {
+fn others() -> Vec<Case> {
     vec![
-        case("log", repeat!(|_| profile_log!("short text"))),
-        case("formatted log", repeat!(|i| profile_log!("cell {i} of {}", i + 9))).also_on_two_threads(),
-        case("ufmt log", repeat!(|i| profile_ulog!("cell {} of {}", i, i + 9))),
+        case("muted zone", repeat!(|_| { profile_scope!("muted"); })),
+        case("zone with when: false", repeat!(|i| { profile_scope!(when: i == u64::MAX, "rare"); })),
+        case("zone with fine: true", repeat!(|_| { profile_scope!(fine: true, "fine"); })),
+        case("range", repeat!(|_| profile_range!("range").end())).heavy(),
+        case("frame range", repeat!(|_| profile_frame_range!("step").end())).sorted(),
+        case("frame", repeat!(|_| profile_frame!())).sorted(),
+        case("log", repeat!(|_| profile_log!("short text"))).sorted(),
+        case("formatted log", repeat!(|i| profile_log!("cell {i} of {}", i + 9))).sorted(),
+        case("ufmt log", repeat!(|i| profile_ulog!("cell {} of {}", i, i + 9))).sorted(),
         case("4 KB log", repeat!(|_| profile_log!(LONG_TEXT))).heavy(),
-        case("plot", repeat!(|i| profile_plot!("plot", i as f64))).also_on_two_threads(),
-        case("frame", repeat!(|_| profile_frame!())).heavy(),
+        case("warning", repeat!(|_| profile_log!(level: Level::Warn, "short text"))).sorted(),
+        case("plot", repeat!(|i| profile_plot!("plot", i as f64))),
+        case("Duration plot", repeat!(|i| profile_plot!("latency", Duration::from_nanos(i)))),
         case("thread name", repeat!(|_| profile_thread!("benchmark"))).heavy(),
-        case("allocation and free", repeat!(|_| allocate(&ProfiledAllocator::new(System)))),
-        Case::new("allocation and free", "unprofiled System", repeat!(|_| allocate(&System))),
+        case("allocation", repeat!(|_| allocate(&ProfiledAllocator::new(System)))).sorted(),
+    ]
+}
+
+fn locks() -> Vec<Case> {
+    vec![
+        case("Mutex", uncontended!(Mutex<()> = Mutex::named("mutex", ()), lock)).sorted(),
+        case("RwLock read", uncontended!(RwLock<()> = RwLock::named("read", ()), read)).sorted(),
+        case("RwLock write", uncontended!(RwLock<()> = RwLock::named("write", ()), write)).sorted(),
     ]
 }

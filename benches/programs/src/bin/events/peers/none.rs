@@ -1,6 +1,8 @@
-//! With no backend there is nothing to compare with.
+//! With no backend, or with an empty one, there is no profiler to compare with.
 
-use crate::case::{Case, State};
+use protocol::State;
+
+use crate::case::Case;
 
 pub fn cases(_: State) -> Vec<Case> {
     Vec::new()

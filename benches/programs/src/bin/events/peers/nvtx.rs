@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use std::{mem, ptr};
 
 use nvtx::{LocalRange, Range, sys};
+use protocol::State;
 use tracing_subscriber::prelude::*;
 
-use crate::case::{Case, LONG_TEXT, State};
+use crate::case::{Case, LONG_TEXT};
 
 static LONG_C_TEXT: LazyLock<CString> = LazyLock::new(|| c_string(LONG_TEXT.to_owned()));
 
@@ -45,15 +46,19 @@ fn push_and_pop_registered(events: u64) {
 #[rustfmt::skip]
 pub fn cases(_: State) -> Vec<Case> {
     let case = |event, run| Case::new(event, "nvtx", run);
+    let zone = |event, run| Case::zone(event, "nvtx", run);
+    let raw = |who, run| Case::zone("outermost zone", who, run).outermost().sorted();
     vec![
-        case("zone", repeat!(|_| drop(LocalRange::new(c"zone")))).also_on_two_threads(),
-        case("zone at 1,000 sites", at_1000_sites!({ let _zone = LocalRange::new(c"site"); })),
-        Case::new("outermost zone", "nvtx-sys, ASCII", repeat!(|_| push_and_pop())).outermost(),
-        Case::new("outermost zone", "nvtx-sys, registered", push_and_pop_registered).outermost(),
-        case("zone with a formatted name", repeat!(|i| drop(LocalRange::new(cell(i))))),
+        zone("zone", repeat!(|_| drop(LocalRange::new(c"zone")))),
+        zone("zone at 1000 sites", at_1000_sites!({ let _zone = LocalRange::new(c"site"); })),
+        raw("nvtx-sys, ASCII", repeat!(|_| push_and_pop())),
+        raw("nvtx-sys, registered", push_and_pop_registered),
+        zone("formatted zone", repeat!(|i| drop(LocalRange::new(cell(i))))),
         case("range", repeat!(|_| drop(Range::new(c"range")))).heavy(),
-        case("log", repeat!(|_| nvtx::mark_ascii(c"short text"))),
-        case("formatted log", repeat!(|i| nvtx::mark_ascii(&cell(i)))).also_on_two_threads(),
+        case("frame", repeat!(|_| nvtx::mark_ascii(c"frame"))).sorted(),
+        case("log", repeat!(|_| nvtx::mark_ascii(c"short text"))).sorted(),
+        case("warning", repeat!(|_| nvtx::mark_ascii(c"short text"))).sorted(),
+        case("formatted log", repeat!(|i| nvtx::mark_ascii(&cell(i)))).sorted(),
         case("4 KB log", repeat!(|_| nvtx::mark_ascii(&LONG_C_TEXT))).heavy(),
     ]
 }
