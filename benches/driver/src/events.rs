@@ -1,84 +1,126 @@
-//! Runs the divan benchmark in one state, and reads its table.
+//! Times single events in one state, and checks that its tool got them.
 
-use crate::Result;
-use crate::state::State;
+use std::collections::BTreeMap;
+use std::fs;
+use std::time::{Duration, Instant};
 
-pub const OURS: &str = "anyprof";
-const PASSES: u32 = 4;
+use protocol::State::{self, *};
+use protocol::{Plan, SAMPLES_FILE, Sample, Suite};
 
-/// The lowest median of any round.
-pub struct Timing {
-    pub state: State,
-    pub event: String,
-    pub who: String,
-    pub ns: f64,
+use crate::lab::{Lab, Run, Setup};
+use crate::results::{Results, Timing};
+use crate::shell::{Result, ending};
+
+/// What a process gets beyond its rounds, for its tool to start and to finish.
+const GRACE: Duration = Duration::from_secs(20);
+
+/// What to time in every state.
+pub struct Selection {
+    pub events: Vec<String>,
+    pub thread_counts: Vec<usize>,
+    pub rounds: u32,
 }
 
-impl Timing {
-    fn is(&self, state: State, event: &str, who: &str) -> bool {
-        self.state == state && self.event == event && self.who == who
+/// The processes of a state. The long one comes last, and gets the time that the others leave.
+fn suites(state: State) -> Vec<Suite> {
+    let mut suites = vec![Suite::Install, Suite::Layer];
+    match state {
+        TracyIdle | NvtxIdle | Tracy | Nsys => suites.push(Suite::PeerLayer),
+        Off | Report | Flight => suites.push(Suite::Requests),
+        Outside | Exact | Trace => {}
     }
+    suites.push(Suite::Macros);
+    suites
 }
 
-/// Times each state in several passes, since a neighbour on the machine can disturb it for seconds.
-pub fn measure(states: &[State]) -> Result<Vec<Timing>> {
-    let mut timings: Vec<Timing> = Vec::new();
-    for pass in 1..=PASSES {
-        for &state in states {
-            eprintln!("timing events, pass {pass} of {PASSES}: {}", state.title());
-            for round in rounds(state)? {
-                match timings.iter_mut().find(|known| known.is(state, &round.event, &round.who)) {
-                    Some(known) => known.ns = known.ns.min(round.ns),
-                    None => timings.push(round),
-                }
-            }
-        }
-    }
-    Ok(timings)
-}
-
-fn rounds(state: State) -> Result<Vec<Timing>> {
-    let mode = match state {
-        State::Off | State::TracyIdle | State::NvtxIdle => "idle",
-        State::Trace => "tracing",
-        _ => "recording",
-    };
-    let has_peer_layer = matches!(state.feature(), "tracy" | "nvtx");
-    let subscribers = ["install", "layer"].into_iter().chain(has_peer_layer.then_some("peer"));
-    let mut timings = Vec::new();
-    for subscriber in [None].into_iter().chain(subscribers.map(Some)) {
-        let mut variables = vec![("BENCH_STATE", mode)];
-        variables.extend(subscriber.map(|name| ("BENCH_SUBSCRIBER", name)));
-        let line = [&state.program("events"), "--bench", "--color", "never", "--sort", "name"];
-        let rounds = parse(state, &state.run(&line, &variables)?);
-        if rounds.is_empty() {
-            return Err(format!("{}: divan printed no timings", state.title()).into());
-        }
-        timings.extend(rounds);
-    }
-    Ok(timings)
-}
-
-/// Divan has no other output than its table, whose rows here are
-/// `round|event|who|events| fastest │ slowest │ median │ …`.
-fn parse(state: State, table: &str) -> Vec<Timing> {
-    let mut suffix = "";
-    let row = |line: &str| {
-        if line.contains("two_threads") {
-            suffix = ", 2 threads";
-        }
-        let [_, event, who, events, times] = line.split('|').collect::<Vec<_>>()[..] else {
-            return None;
+/// Adds the state's timings to `results`, and whatever went wrong.
+pub fn measure(lab: &Lab, state: State, wanted: &Selection, time: Duration, results: &mut Results) {
+    let start = Instant::now();
+    for suite in suites(state) {
+        let left = time.saturating_sub(start.elapsed()).as_secs_f64();
+        let plan = Plan {
+            state,
+            suite,
+            events: wanted.events.clone(),
+            thread_counts: wanted.thread_counts.clone(),
+            rounds: wanted.rounds,
+            // nsys still has its report to write after the rounds.
+            seconds: left
+                * if suite != Suite::Macros {
+                    0.1
+                } else if state == Nsys {
+                    0.5
+                } else {
+                    0.9
+                },
         };
-        let (median, unit) = times.split('│').nth(2)?.trim().split_once(' ')?;
-        let thousands = ["ps", "ns", "µs", "ms", "s"].iter().position(|&known| known == unit)?;
-        let ns = median.parse::<f64>().ok()? * 1000f64.powi(thousands as i32 - 1);
-        let ns = ns / events.parse::<f64>().ok()?;
-        Some(Timing { state, event: format!("{event}{suffix}"), who: who.to_owned(), ns })
-    };
-    table.lines().filter_map(row).collect()
+        let problems = run_suite(lab, &plan, &mut results.timings);
+        for problem in problems.unwrap_or_else(|error| vec![error.to_string()]) {
+            results.problems.push(format!("{}, {suite:?}: {problem}", state.title()));
+        }
+    }
 }
 
-pub fn find(timings: &[Timing], state: State, event: &str, who: &str) -> Option<f64> {
-    timings.iter().find(|timing| timing.is(state, event, who)).map(|timing| timing.ns)
+/// A process that fails still gives the rounds that it has finished.
+fn run_suite(lab: &Lab, plan: &Plan, timings: &mut Vec<Timing>) -> Result<Vec<String>> {
+    let is_requests = plan.suite == Suite::Requests;
+    // With a short window, what `save_trace` saves is the same in every round.
+    let short_window = [("ANYPROF_TRACE_LAST", "50ms")];
+    let setup = Setup {
+        variables: if is_requests && plan.state == Flight { &short_window } else { &[] },
+        limit: Duration::from_secs_f64(plan.seconds) + GRACE,
+        counts_zones: true,
+    };
+    let line = [lab.program(plan.state, "events")?, serde_json::to_string(plan)?];
+    let run = lab.run(plan.state, &line, &setup)?;
+    let lines = fs::read_to_string(run.path(SAMPLES_FILE)).unwrap_or_default();
+    let samples: Vec<Sample> = lines.lines().flat_map(serde_json::from_str).collect();
+    timings.extend(medians(plan.state, &samples));
+
+    let mut problems = Vec::from_iter(run.failure.clone());
+    problems.extend(run.output.lines().find(|line| line.starts_with("anyprof")).map(ending));
+    let invalid = samples.iter().filter(|sample| !sample.is_valid).count();
+    if invalid > 0 {
+        problems.push(format!("{invalid} samples were not recorded, and are left out"));
+    }
+    let rounds = samples.last().map_or(plan.rounds, |sample| sample.round);
+    if rounds < plan.rounds {
+        problems.push(format!("only {rounds} of {} rounds", plan.rounds));
+    }
+    let zones = samples.iter().map(|sample| sample.zones).sum();
+    if run.failure.is_none() && zones > 0 {
+        problems.extend(check_arrival(plan.state, &run, zones).err().map(|e| e.to_string()));
+    }
+    Ok(problems)
+}
+
+fn medians(state: State, samples: &[Sample]) -> impl Iterator<Item = Timing> {
+    let mut series = BTreeMap::<_, Vec<f64>>::new();
+    for sample in samples.iter().filter(|sample| sample.is_valid && sample.round > 0) {
+        let ns = (sample.ns * 1e3).round() / 1e3;
+        series.entry((&sample.event, &sample.who, sample.threads)).or_default().push(ns);
+    }
+    series.into_iter().map(move |((event, who, threads), mut samples)| {
+        samples.sort_by(f64::total_cmp);
+        let ns = samples[(samples.len() - 1) / 2].midpoint(samples[samples.len() / 2]);
+        Timing { state, event: event.clone(), who: who.clone(), threads, ns, samples }
+    })
+}
+
+fn check_arrival(state: State, run: &Run, raised: u64) -> Result<()> {
+    let (got, unit) = match state {
+        Off | TracyIdle | NvtxIdle | Outside => return Ok(()),
+        Tracy => (run.zones_captured_by_tracy()?, "zones"),
+        // Only an export could count them, and not every installation can make one.
+        Nsys => (run.bytes_written_by_nsys(), "bytes"),
+        Report | Exact | Trace | Flight => {
+            let report = run.saved_report()?;
+            let rows = report["zones"].as_array().ok_or("the saved report has no zones")?;
+            (rows.iter().filter_map(|row| row["calls"].as_u64()).sum(), "calls")
+        }
+    };
+    if got < raised {
+        return Err(format!("{raised} zones were raised, and the tool has {got} {unit}").into());
+    }
+    Ok(())
 }

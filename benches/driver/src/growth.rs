@@ -1,9 +1,12 @@
 //! How time and memory grow when the work grows tenfold.
 
-use crate::Result;
-use crate::processes::usage;
-use crate::state::State::{self, *};
+use protocol::State::{self, *};
+
+use crate::lab::Lab;
+use crate::results::Section;
+use crate::shell::Result;
 use crate::tables::table;
+use crate::usage::usage;
 
 const STATES: [State; 4] = [Report, Trace, Tracy, Nsys];
 
@@ -20,15 +23,15 @@ const WORKLOADS: [(&str, &str, u64); 9] = [
     ("open-ranges", "ranges open at once", 1000),
 ];
 
-pub fn tenfold() -> Result<String> {
+pub fn tenfold(lab: &Lab) -> Result<Section> {
     let mut rows = Vec::new();
     for (workload, title, size) in WORKLOADS {
         let mut row = vec![format!("{size} {title}")];
         for state in STATES {
             // Starting a tool takes far longer than the work.
             let runs = if matches!(state, Report | Trace) { 5 } else { 2 };
-            let usual = usage(state, workload, size, runs)?;
-            let large = usage(state, workload, 10 * size, runs)?;
+            let usual = usage(lab, state, workload, size, runs)?;
+            let large = usage(lab, state, workload, 10 * size, runs)?;
             let (time, memory) = (large.work_ms / usual.work_ms, large.megabytes / usual.megabytes);
             row.push(format!("{time:.1}x, {memory:.1}x"));
         }
@@ -36,5 +39,5 @@ pub fn tenfold() -> Result<String> {
     }
     let columns: String = STATES.iter().map(|state| format!("|{}:", state.title())).collect();
     let title = "Growth of time and of peak memory at ten times the size";
-    Ok(table(title, &format!("Usual size{columns}"), rows))
+    Ok(Section::without_targets(table(title, &format!("Usual size{columns}"), rows)))
 }

@@ -1,105 +1,203 @@
-//! Builds the benchmark's programs, runs them under each tool, and prints Markdown tables.
+//! Builds the benchmark's programs into a kit, runs them under each tool, and saves the results.
 
-mod builds;
 mod chart;
+mod compiler;
+mod console;
 mod events;
+mod figures;
+mod groups;
 mod growth;
+mod kit;
+mod lab;
 mod page;
 mod processes;
+mod rapier;
 mod recorders;
-mod state;
+mod results;
+mod shell;
 mod tables;
 mod targets;
+mod usage;
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::{Duration, Instant};
+use std::{fs, thread};
 
-use crate::state::State;
+use clap::Parser;
+use protocol::State;
 
-type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+use crate::events::Selection;
+use crate::groups::Groups;
+use crate::kit::Kit;
+use crate::lab::Lab;
+use crate::results::{Results, Section, distinct};
+use crate::shell::{Result, ending};
 
-type Measure = fn() -> Result<String>;
-
-const USAGE: &str = "\
-usage: benches/run [OPTION]... [GROUP]...   runs those groups, or all
-  --write      rewrite docs/performance.md and its chart; needs all groups
-  --build      only build
-  --no-build   measure what was built last";
-
-/// The groups that are not a [`State`]. Each gives one table.
-const OTHER_GROUPS: [(&str, Measure); 7] = [
-    ("sustained", processes::sustained),
-    ("recorders", recorders::long_run),
-    ("processes", processes::budgets),
-    ("growth", growth::tenfold),
-    ("solver", processes::solver),
-    ("code-size", builds::code_size),
-    ("build-time", builds::build_time),
-];
-
-/// The folder `benches`.
-fn benches() -> &'static Path {
-    Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))
+/// Measures anyprof and its peers.
+///
+/// `benches/run` builds target/bench-kit and runs it. That folder's own `run` takes the same
+/// options, and needs neither Cargo nor the repository. The variable NSYS names the nsys to use.
+#[derive(Parser)]
+#[command(bin_name = "benches/run")]
+struct Options {
+    /// What to run, or else everything. `states` is every event in every state
+    #[arg(value_parser = groups::names())]
+    groups: Vec<String>,
+    /// Time only these events, named as in the tables
+    #[arg(long, value_delimiter = ',')]
+    events: Vec<String>,
+    /// The numbers of threads [default: those of 1, 2, 4 and 12 that the machine has cores for]
+    #[arg(long, value_delimiter = ',', value_parser = clap::value_parser!(u16).range(1..))]
+    threads: Vec<u16>,
+    /// How many samples each figure is the median of
+    #[arg(long, default_value_t = 11, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// A smoke test: one round
+    #[arg(long, conflicts_with = "rounds")]
+    quick: bool,
+    /// The time that all states share. One that would overrun its part gets fewer rounds
+    #[arg(long, default_value_t = 210)]
+    seconds: u64,
+    /// Where results.json, figures.md, targets.md and overhead.svg go [default: beside the kit]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+    /// Only build the kit
+    #[arg(long, conflicts_with_all = ["from", "write"])]
+    build: bool,
+    /// Measure nothing, and merge these results.json. Later ones replace what they repeat
+    #[arg(long, value_name = "FILE", num_args = 1.., conflicts_with = "groups")]
+    from: Vec<PathBuf>,
+    /// Also rewrite the figures in docs/performance.md, and its chart
+    #[arg(long)]
+    write: bool,
 }
 
-/// Where programs run and tools write.
-fn scratch() -> PathBuf {
-    benches().join("target/scratch")
-}
-
-/// What the command prints. If it fails, the error has all its output.
-fn output_of(command: &mut Command) -> Result<String> {
-    let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    if !output.status.success() {
-        return Err(format!("{command:?}: {}\n{stdout}{stderr}", output.status).into());
+impl Options {
+    fn selection(&self) -> Result<Selection> {
+        let cores = thread::available_parallelism()?.get();
+        let thread_counts = match &self.threads[..] {
+            [] => [1, 2, 4, 12].into_iter().filter(|&threads| threads <= cores).collect(),
+            given => distinct(given.iter().map(|&threads| usize::from(threads))),
+        };
+        let rounds = if self.quick { 1 } else { self.rounds };
+        Ok(Selection { events: self.events.clone(), thread_counts, rounds })
     }
-    Ok(stdout.into_owned())
 }
 
-fn run(groups: &[&str], options: &[&str]) -> Result<()> {
-    let wanted = |group: &str| groups.is_empty() || groups.contains(&group);
+/// One sentence on where the figures come from.
+fn origin(lab: &Lab, groups: &Groups, names: &[String]) -> Result<String> {
+    let cpus = fs::read_to_string("/proc/cpuinfo")?;
+    let model = cpus.lines().find_map(|line| line.strip_prefix("model name")?.split_once(": "));
+    let cpu = model.map_or(std::env::consts::ARCH, |(_, name)| name);
+    let kind = if cpus.contains(" hypervisor") { "virtual cores" } else { "cores" };
+    let cores = thread::available_parallelism()?;
+    let uses_nsys = groups.programs().any(|program| program.feature == "nvtx");
+    let nsys = uses_nsys.then(|| lab.nsys_version().ok()).flatten();
+    let nsys = nsys.map_or_default(|version| format!("nsys {version}, "));
+    let part = if names.is_empty() { String::new() } else { format!(" (`{}`)", names.join(" ")) };
+    let built = lab.kit.label()?;
+    Ok(format!("Measured{part} on {cores} {kind} ({cpu}), with Tracy 0.15, {nsys}{built}."))
+}
+
+/// Tracy and nsys need several times as long as the other states.
+fn share_of_time(state: &State) -> u32 {
+    if matches!(state, State::Tracy | State::Nsys) { 3 } else { 1 }
+}
+
+/// Runs the groups, and calls `save` after each so that a run which is cut off leaves its results.
+fn measure(
+    lab: &Lab,
+    groups: &Groups,
+    options: &Options,
+    save: impl Fn(&Results) -> Result<()>,
+) -> Result<Results> {
+    let origins = vec![origin(lab, groups, &options.groups)?];
+    println!("{}", origins[0]);
+    let mut results = Results { origins, ..Results::default() };
+    let mut problems_shown = 0;
+    let mut finish_group = |results: &Results| {
+        results.problems[problems_shown..].iter().for_each(|problem| println!("PROBLEM {problem}"));
+        problems_shown = results.problems.len();
+        save(results)
+    };
+
+    let selection = options.selection()?;
+    let deadline = Instant::now() + Duration::from_secs(options.seconds);
+    for (index, &state) in groups.states.iter().enumerate() {
+        let start = Instant::now();
+        let shares: u32 = groups.states[index..].iter().map(share_of_time).sum();
+        let time = deadline.saturating_duration_since(start) * share_of_time(&state) / shares;
+        events::measure(lab, state, &selection, time, &mut results);
+        console::timings(&results, state, start.elapsed().as_secs_f64());
+        console::verdicts(&targets::judge(&results, state));
+        finish_group(&results)?;
+    }
+    let is_timed = |event: &&String| results.timings.iter().any(|timing| timing.event == **event);
+    let untimed: Vec<_> = options.events.iter().filter(|event| !is_timed(event)).collect();
+    results.problems.extend(untimed.iter().map(|event| format!("no event {event:?} was timed")));
+
+    for study in &groups.studies {
+        match (study.measure)(lab) {
+            Ok(section) => {
+                print!("{}", section.markdown);
+                console::verdicts(&section.verdicts);
+                results.sections.push(Section { group: study.group.into(), ..section });
+            }
+            Err(error) => {
+                results.problems.push(format!("{}: {}", study.group, ending(&error.to_string())));
+            }
+        }
+        finish_group(&results)?;
+    }
+    finish_group(&results)?;
+    Ok(results)
+}
+
+fn merged(files: &[PathBuf]) -> Result<Results> {
+    let mut results = Results::default();
+    for file in files {
+        let json = fs::read(file).map_err(|error| format!("{}: {error}", file.display()))?;
+        results.merge(serde_json::from_slice(&json)?);
+    }
+    Ok(results)
+}
+
+/// Whether everything could be measured. A missed target is a result, and no failure.
+fn run(options: &Options) -> Result<bool> {
+    let groups = Groups::named(&options.groups);
+    let carried = Kit::around_the_driver();
     // Everything is built first, so that no compiler runs during a measurement.
-    if !options.contains(&"--no-build") {
-        let needs_all =
-            OTHER_GROUPS.iter().any(|&(group, _)| group != "build-time" && wanted(group));
-        let states = State::ALL.into_iter().filter(|state| needs_all || wanted(state.group()));
-        builds::build(states.map(State::feature).collect())?;
+    let builds = carried.is_none() && options.from.is_empty();
+    let kit = carried.unwrap_or_else(Kit::in_the_repository);
+    if builds {
+        kit.build(&groups.programs().collect())?;
     }
-    if options.contains(&"--build") {
-        return Ok(());
+    if options.build {
+        return Ok(true);
     }
 
-    fs::create_dir_all(scratch())?;
-    let states: Vec<_> = State::ALL.into_iter().filter(|state| wanted(state.group())).collect();
-    let timings = events::measure(&states)?;
-    let mut text = format!("{}\n{}", page::machine()?, tables::of_events(&timings));
-    print!("{text}");
-    for (group, measure) in OTHER_GROUPS.into_iter().filter(|(group, _)| wanted(group)) {
-        eprintln!("measuring: {group}");
-        let table = measure()?;
-        print!("{table}");
-        text += &table;
+    let out = options.out.clone().unwrap_or_else(|| kit.folder.with_file_name("bench-results"));
+    let save = |results: &Results| page::save(results, &out);
+    let results = match &options.from[..] {
+        [] => measure(&Lab::new(kit), &groups, options, save)?,
+        files => merged(files)?,
+    };
+    save(&results)?;
+    if options.write {
+        page::write_docs(&results)?;
     }
-    fs::remove_dir_all(scratch())?;
-    if options.contains(&"--write") { page::write(&text, &chart::svg(&timings)) } else { Ok(()) }
+    let verdicts = page::verdicts(&results);
+    let met = verdicts.iter().filter(|verdict| verdict.is_met).count();
+    let (targets, problems, out) = (verdicts.len(), results.problems.len(), out.canonicalize()?);
+    println!("\n{met} of {targets} targets met, {problems} problems; see {}", out.display());
+    Ok(problems == 0)
 }
 
 fn main() -> ExitCode {
-    let arguments: Vec<String> = env::args().skip(1).collect();
-    let is_option = |word: &&str| ["--write", "--build", "--no-build"].contains(word);
-    let (options, groups): (Vec<_>, Vec<_>) =
-        arguments.iter().map(String::as_str).partition(is_option);
-    let known = [&State::ALL.map(State::group)[..], &OTHER_GROUPS.map(|(group, _)| group)].concat();
-    let writes_a_part = options.contains(&"--write") && !groups.is_empty();
-    if writes_a_part || !groups.iter().all(|group| known.contains(group)) {
-        eprintln!("{USAGE}\ngroups: {}", known.join(" "));
-        return ExitCode::from(2);
-    }
-    match run(&groups, &options) {
-        Ok(()) => ExitCode::SUCCESS,
+    match run(&Options::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
         Err(error) => {
             eprintln!("{error}");
             ExitCode::FAILURE

@@ -9,9 +9,9 @@ use std::time::Duration;
 
 use anyprof::sync::{Mutex, RwLock};
 use anyprof::{
-    Color, Level, ProfiledAllocator, ZoneHandle, current_zone, profile, profile_events, profile_frame, profile_frame_range,
-    profile_future, profile_log, profile_plot, profile_range, profile_scope, profile_text,
-    profile_thread, profile_ulog, profile_value, profile_zone,
+    Color, Level, ProfiledAllocator, ZoneHandle, current_zone, profile, profile_events,
+    profile_frame, profile_frame_range, profile_future, profile_log, profile_plot, profile_range,
+    profile_scope, profile_text, profile_thread, profile_ulog, profile_value, profile_zone,
 };
 use protocol::OURS;
 

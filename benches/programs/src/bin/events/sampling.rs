@@ -35,7 +35,8 @@ pub fn take(
     if is_written {
         anyprof::flush();
     }
-    let trace_bytes = || if is_written { fs::metadata(TRACE_FILE).map(|file| file.len()) } else { Ok(0) };
+    let trace_bytes =
+        || if is_written { fs::metadata(TRACE_FILE).map(|file| file.len()) } else { Ok(0) };
     let bytes_before = trace_bytes()?;
 
     let stints = crew.run(Job { case, threads, warm_up, events, flushes });

@@ -84,8 +84,14 @@ pub fn cases(state: State) -> Vec<Case> {
         Case { prepare: new_frame, ..zone("puffin", puffin_zones) },
         Case { prepare: prepare_perfetto::<11_000>, ..zone("perfetto-recorder", perfetto_zones) },
         lock("Mutex", uncontended!(Mutex<()> = hotpath::mutex!(sync::Mutex::new(())), lock)),
-        lock("RwLock read", uncontended!(RwLock<()> = hotpath::rw_lock!(sync::RwLock::new(())), read)),
-        lock("RwLock write", uncontended!(RwLock<()> = hotpath::rw_lock!(sync::RwLock::new(())), write)),
+        lock(
+            "RwLock read",
+            uncontended!(RwLock<()> = hotpath::rw_lock!(sync::RwLock::new(())), read),
+        ),
+        lock(
+            "RwLock write",
+            uncontended!(RwLock<()> = hotpath::rw_lock!(sync::RwLock::new(())), write),
+        ),
     ]
 }
 
