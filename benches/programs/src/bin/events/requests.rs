@@ -35,7 +35,7 @@ pub fn cases(state: State) -> Vec<Case> {
         load: Load::Request,
         ..Case::new(event, OURS, run).outermost()
     };
-    let take = request("take_report", record, repeat!(|_| black_box(anyprof::report())));
+    let take = request("take_report", record, repeat!(|_| black_box(anyprof::take_report())));
     let save = |prepare| request("save_trace", prepare, repeat!(|_| save()));
     match state {
         State::Flight => vec![save(record_a_fresh_window as fn())],
