@@ -193,7 +193,7 @@ fn judge_flatness(results: &Results, state: State) -> Option<Verdict> {
     let growth =
         |event, who| Some(results.ns(state, event, who, many)? / results.ns(state, event, who, 1)?);
     let is_judged = |event: &&str| {
-        !["take_report", "save_trace"].contains(event)
+        !["no event", "take_report", "save_trace"].contains(event)
             && !takes_the_tools_lock(state, event)
             && !is_at_the_disks_limit(results, state, event, many)
     };

@@ -22,12 +22,13 @@ fn clock() -> std::time::Instant {
 
 pub fn cases() -> Vec<Case> {
     let of_std = |event, run| Case::new(event, "std", run).sorted();
-    vec![
+    let cases = [
         Case::new("zone", "empty loop", repeat!(|_| {})),
         Case::new("zone", "two clock reads", repeat!(|_| black_box((clock(), clock())))),
         of_std("allocation", repeat!(|_| allocate(&System))),
         of_std("Mutex", uncontended!(Mutex<()> = Mutex::new(()), lock)),
         of_std("RwLock read", uncontended!(RwLock<()> = RwLock::new(()), read)),
         of_std("RwLock write", uncontended!(RwLock<()> = RwLock::new(()), write)),
-    ]
+    ];
+    cases.map(Case::untraced).into()
 }

@@ -34,12 +34,23 @@ pub struct Case {
     pub is_nested: bool,
     /// Whether each event leaves a zone in the state's tool.
     pub leaves_zone: bool,
+    /// Whether it adds nothing to a trace, so that there is no delivery to wait for.
+    pub is_untraced: bool,
 }
 
 impl Case {
     pub fn new(event: &'static str, who: &'static str, run: fn(u64)) -> Self {
         let prepare = || {};
-        Self { event, who, run, prepare, load: Load::Light, is_nested: true, leaves_zone: false }
+        Self {
+            event,
+            who,
+            run,
+            prepare,
+            load: Load::Light,
+            is_nested: true,
+            leaves_zone: false,
+            is_untraced: false,
+        }
     }
 
     pub fn zone(event: &'static str, who: &'static str, run: fn(u64)) -> Self {
@@ -48,6 +59,10 @@ impl Case {
 
     pub fn outermost(self) -> Self {
         Self { is_nested: false, ..self }
+    }
+
+    pub fn untraced(self) -> Self {
+        Self { is_untraced: true, ..self }
     }
 
     pub fn sorted(self) -> Self {

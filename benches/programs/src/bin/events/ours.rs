@@ -89,9 +89,11 @@ fn zones() -> Vec<Case> {
 #[rustfmt::skip]
 fn others() -> Vec<Case> {
     vec![
-        case("muted zone", repeat!(|_| { profile_scope!("muted"); })),
-        case("zone with when: false", repeat!(|i| { profile_scope!(when: i == u64::MAX, "rare"); })),
-        case("zone with fine: true", repeat!(|_| { profile_scope!(fine: true, "fine"); })),
+        // In a trace, this shows what the flush at the end of each sample adds.
+        case("no event", repeat!(|_| {})),
+        case("muted zone", repeat!(|_| { profile_scope!("muted"); })).untraced(),
+        case("zone with when: false", repeat!(|i| { profile_scope!(when: i == u64::MAX, "rare"); })).untraced(),
+        case("zone with fine: true", repeat!(|_| { profile_scope!(fine: true, "fine"); })).untraced(),
         case("range", repeat!(|_| profile_range!("range").end())).heavy(),
         case("frame range", repeat!(|_| profile_frame_range!("step").end())).sorted(),
         case("frame", repeat!(|_| profile_frame!())).sorted(),
@@ -103,14 +105,16 @@ fn others() -> Vec<Case> {
         case("plot", repeat!(|i| profile_plot!("plot", i as f64))),
         case("Duration plot", repeat!(|i| profile_plot!("latency", Duration::from_nanos(i)))),
         case("thread name", repeat!(|_| profile_thread!("benchmark"))).heavy(),
-        case("allocation", repeat!(|_| allocate(&ProfiledAllocator::new(System)))).sorted(),
+        case("allocation", repeat!(|_| allocate(&ProfiledAllocator::new(System)))).sorted().untraced(),
     ]
 }
 
+#[rustfmt::skip]
 fn locks() -> Vec<Case> {
+    let lock = |event, run| case(event, run).sorted().untraced();
     vec![
-        case("Mutex", uncontended!(Mutex<()> = Mutex::named("mutex", ()), lock)).sorted(),
-        case("RwLock read", uncontended!(RwLock<()> = RwLock::named("read", ()), read)).sorted(),
-        case("RwLock write", uncontended!(RwLock<()> = RwLock::named("write", ()), write)).sorted(),
+        lock("Mutex", uncontended!(Mutex<()> = Mutex::named("mutex", ()), lock)),
+        lock("RwLock read", uncontended!(RwLock<()> = RwLock::named("read", ()), read)),
+        lock("RwLock write", uncontended!(RwLock<()> = RwLock::named("write", ()), write)),
     ]
 }

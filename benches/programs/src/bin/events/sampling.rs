@@ -22,7 +22,7 @@ pub fn take(
 ) -> io::Result<Vec<Sample>> {
     let events = case.events(state);
     let is_request = case.load == Load::Request;
-    let is_delivered = state.includes_delivery() && !is_request;
+    let is_delivered = state.includes_delivery() && !is_request && !case.is_untraced;
     let warm_up = match case.event {
         // A sample that includes delivery would also pay for these.
         _ if is_delivered || is_request => 0,

@@ -22,7 +22,7 @@ pub fn via_install() -> Vec<Case> {
     let muted = repeat!(|_| drop(info_span!("muted").entered()));
     let event = repeat!(|i| tracing::info!("cell {i}"));
     let mut cases = spans(VIA_INSTALL, OURS);
-    cases.push(Case::new("muted span via install()", OURS, muted));
+    cases.push(Case::new("muted span via install()", OURS, muted).untraced());
     cases.push(Case::new("tracing event via install()", OURS, event).sorted());
     cases
 }
