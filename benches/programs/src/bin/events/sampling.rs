@@ -28,6 +28,8 @@ pub fn take(
         _ if is_delivered || is_request => 0,
         // Under nsys a site's first 16 zones are live.
         "zone at 1000 sites" if round == 0 => 20_000,
+        // A site has to prove hot, and the coarse clock's thread has to wake.
+        _ if state == State::Report && case.leaves_zone && case.load != Load::Heavy => 50_000,
         _ => events / 4,
     };
     let flushes = is_delivered && case.who == OURS;
