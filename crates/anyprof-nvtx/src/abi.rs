@@ -1,6 +1,7 @@
 //! The parts of NVTX that nvtx-sys does not bind: mostly the counter and payload extensions.
 //!
 //! Each item carries its C name, and a test compiles those against the headers in nvtx-sys.
+#![cfg_attr(not(unix), allow(dead_code, reason = "only Unix reads the state of NVTX"))]
 
 use std::ffi::{c_char, c_int, c_uint, c_void};
 

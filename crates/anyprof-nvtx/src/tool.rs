@@ -5,21 +5,10 @@
 //! table of functions. Its public calls do not tell how that went. So this module uses symbols
 //! that every copy of NVTX 3 in one program shares, and that therefore cannot change.
 
-use std::ffi::{OsString, c_int, c_uint, c_void};
+use std::ffi::{OsString, c_void};
 use std::{ptr, slice};
 
 use nvtx_sys::ffi::{self, NvtxCallbackModule, NvtxExportTableCallbacks, NvtxExportTableID};
-
-use crate::abi;
-
-unsafe extern "C" {
-    /// The first field of NVTX's globals.
-    #[link_name = "nvtxGlobals_v3"]
-    static mut INIT_STATE: c_uint;
-
-    #[link_name = "nvtxInitializeInjectionLibrary_v3"]
-    fn search_for_tool() -> c_int;
-}
 
 unsafe extern "system" {
     #[link_name = "nvtxGetExportTable_v3"]
@@ -36,13 +25,7 @@ pub(crate) fn named_library() -> Option<OsString> {
 
 /// Starts NVTX if it has a tool, and tells whether it does.
 pub(crate) fn attach() -> bool {
-    // Starting NVTX with no tool would switch it off for good, also for a program that sets up a
-    // CUPTI session later on. The search alone leaves no such trace.
-    // SAFETY: NVTX reads this word in the same way, as a volatile one.
-    let is_fresh = unsafe { (&raw const INIT_STATE).read_volatile() } == abi::INIT_STATE_FRESH;
-    // SAFETY: it takes nothing. A tool that it finds is initialised again below, which tools expect,
-    // since every library that includes NVTX initialises them.
-    if is_fresh && named_library().is_none() && unsafe { search_for_tool() } != abi::SUCCESS {
+    if is_sure_to_find_none() {
         return false;
     }
     // SAFETY: the argument is reserved, and null is the value that NVTX asks for.
@@ -52,17 +35,41 @@ pub(crate) fn attach() -> bool {
         .any(has_subscriber)
 }
 
+/// Starting NVTX with no tool would switch it off for good, also for a program that sets up a CUPTI
+/// session later on. Its search alone leaves no such trace.
+#[cfg(unix)]
+fn is_sure_to_find_none() -> bool {
+    unsafe extern "C" {
+        /// The first field of NVTX's globals.
+        #[link_name = "nvtxGlobals_v3"]
+        static mut INIT_STATE: std::ffi::c_uint;
+
+        #[link_name = "nvtxInitializeInjectionLibrary_v3"]
+        fn search_for_tool() -> std::ffi::c_int;
+    }
+    // SAFETY: NVTX reads this word in the same way, as a volatile one.
+    let state = unsafe { (&raw const INIT_STATE).read_volatile() };
+    // SAFETY: it takes nothing. A tool that it finds is initialised again when NVTX starts, which
+    // tools expect, since every library that includes NVTX initialises them.
+    let finds_none = || unsafe { search_for_tool() } != crate::abi::SUCCESS;
+    state == crate::abi::INIT_STATE_FRESH && named_library().is_none() && finds_none()
+}
+
+/// On Windows the search is an inline function, for which the compiler may leave no symbol.
+#[cfg(not(unix))]
+fn is_sure_to_find_none() -> bool {
+    false
+}
+
 /// Once NVTX has started, a function that no tool has taken is null in its table.
 fn has_subscriber(module: NvtxCallbackModule) -> bool {
     let callbacks = export_table(NvtxExportTableID::NVTX_ETID_CALLBACKS as u32);
     // SAFETY: for this id NVTX returns a static of this type.
     let callbacks = unsafe { &*callbacks.cast::<NvtxExportTableCallbacks>() };
     let (mut table, mut length) = (ptr::null_mut(), 0);
+    let Some(get_table) = callbacks.GetModuleFunctionTable else { return false };
     // SAFETY: both pointers are to locals, which it fills in when it knows the module.
-    let ask = |get: unsafe extern "C" fn(_, _, _) -> _| unsafe {
-        get(module, &raw mut table, &raw mut length) != 0
-    };
-    if !callbacks.GetModuleFunctionTable.is_some_and(ask) {
+    if unsafe { get_table(module, &mut table, &mut length) } == 0 {
         return false;
     }
     // SAFETY: the table is a static array of that many pointers, which never change.
@@ -72,15 +79,17 @@ fn has_subscriber(module: NvtxCallbackModule) -> bool {
 }
 
 /// Whether a tool has announced that the CUDA driver injects it.
+#[cfg(target_os = "linux")]
 pub(crate) fn may_come_from_driver() -> bool {
-    #[cfg(any(target_os = "linux", windows))]
     unsafe extern "C" {
         #[link_name = "nvtxShouldUseCudaDriverInjection_v3"]
-        safe fn is_announced() -> c_int;
+        safe fn is_announced() -> std::ffi::c_int;
     }
-    // Elsewhere NVTX does not have that function.
-    cfg_select! {
-        any(target_os = "linux", windows) => is_announced() != 0,
-        _ => false,
-    }
+    is_announced() != 0
+}
+
+/// Elsewhere NVTX has no symbol for that, and such a tool gets only what needs no extension.
+#[cfg(not(target_os = "linux"))]
+pub(crate) fn may_come_from_driver() -> bool {
+    false
 }

@@ -12,7 +12,7 @@ use crate::{abi, tool};
 /// NVTX cannot ask a tool for its version, and all of nsys's NVTX exports and slots are older than
 /// its fixes to batches. Should this one go, batching falls back to what every version takes.
 const EXPORTED_SINCE_2026_1: &str = "InitializeInjectionPyTorchHooks";
-const CUDA_DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
+const CUDA_DRIVER: &str = "libcuda.so.1";
 
 type Initialize = unsafe extern "system" fn(*mut abi::Module) -> c_int;
 type Register<T> = unsafe extern "system" fn(RawDomain, *const T) -> u64;
