@@ -67,3 +67,17 @@ fn exit_goes_on_while_a_slow_viewer_takes_data() {
     assert_eq!(running.finish().succeeded().stderr, "");
     assert_eq!(viewer.finish(), 1001);
 }
+
+#[test]
+fn a_million_ranges_arrive_with_the_zones_behind_them() {
+    let port = Port::free();
+    let tap = or_skip!(Tap::on(port.number));
+    let ranges =
+        port.serve(program("many_ranges")).arg("1000000").env("ANYPROF_TRACY_WAIT", "100s");
+    assert_eq!(ranges.run().succeeded().stderr, "");
+    let capture = tap.finish();
+    assert_eq!((capture.ranges.len(), capture.range_ends), (1_000_000, 1_000_000));
+    assert_eq!(capture.count("work"), 1000);
+    // The viewer searches a range's category to end it.
+    assert_eq!(capture.range_categories.values().max(), Some(&1024));
+}

@@ -118,3 +118,25 @@ fn random_programs_match_the_model() {
         capture.assert_matches_model(&finished.succeeded().stdout, seed);
     }
 }
+
+#[test]
+fn amounts_have_their_names_and_durations_are_plotted_in_seconds() {
+    let capture = or_skip!(capture("measures"));
+    let notes = ["flop: 512", "read: 4096 bytes", "waited: 1.5ms", "-0.5"];
+    assert_eq!(capture.zone("kernel").notes, notes);
+    assert_eq!(capture.plots["latency"], [0.25]);
+    assert_eq!(capture.texts(), ["literal"; 3]);
+    // The viewer would merge series of one name.
+    assert_eq!([&capture.plots["residual"], &capture.plots["residual (solid)"]], [&[1.0], &[2.0]]);
+    assert_eq!(capture.frames.keys().collect::<Vec<_>>(), ["step", "step (2)"]);
+}
+
+#[test]
+fn the_notes_of_one_zone_are_visibly_cut() {
+    let capture = or_skip!(capture("many_notes"));
+    for (zone, kept) in [("values", 256), ("texts", 7)] {
+        let (marker, notes) = capture.zone(zone).notes.split_last().unwrap();
+        assert_eq!((notes.len(), marker.as_str()), (kept, "…[cut]"));
+    }
+    assert_eq!(capture.zone("next").notes, ["1"]);
+}

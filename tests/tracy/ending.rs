@@ -1,6 +1,7 @@
 //! Exit, thread teardown and children.
 
 use std::net::TcpListener;
+use std::os::unix::process::ExitStatusExt;
 use std::time::Duration;
 
 use testkit::or_skip;
@@ -88,4 +89,65 @@ fn the_time_that_exit_takes_lets_no_further_child_start() {
 #[test]
 fn a_closed_pipe_is_an_error_as_it_is_without_the_profiler() {
     assert_eq!(or_skip!(capture("closed_pipe")).count("outer"), 1);
+}
+
+#[test]
+fn flush_waits_for_a_distant_viewers_questions() {
+    let port = Port::free();
+    let tap = or_skip!(Tap::with_latency(port.number, Duration::from_millis(100)));
+    let running = port.serve(program("flushes")).env("ANYPROF_TRACY_WAIT", "100s").start();
+    running.wait_for_output("flushed");
+    running.kill();
+    assert_eq!(tap.finish().count("outer/work"), 1000);
+}
+
+#[test]
+fn exit_inside_a_zone_of_tracy_clients_delivers() {
+    let capture = or_skip!(capture("parked_in_their_zone"));
+    assert_eq!((capture.count("work"), capture.zone("theirs").has_ended), (1000, false));
+}
+
+#[test]
+fn a_signal_delivers_the_capture_with_what_is_open_left_open() {
+    for (name, number) in [("INT", libc::SIGINT), ("TERM", libc::SIGTERM), ("HUP", libc::SIGHUP)] {
+        let port = Port::free();
+        let tap = or_skip!(Tap::on(port.number));
+        // A shell's background jobs, and `nohup`, would pass on an order to ignore these.
+        let serves = program("stays_open").under("env", &["--default-signal"]);
+        let mut running = port.serve(serves).env("ANYPROF_TRACY_WAIT", "100s").start();
+        running.wait_for_output("serving");
+        running.signal(name);
+        assert_eq!(running.wait_until_it_has_ended().signal(), Some(number));
+        assert!(!running.output().contains("gave up"), "{}", running.output());
+
+        let capture = tap.finish();
+        assert_eq!(capture.count("worker/work"), 100_000);
+        assert_eq!(["serve", "worker"].map(|zone| capture.zone(zone).has_ended), [false; 2]);
+        let ranges: Vec<_> = capture.ranges.iter().map(|it| (&*it.name, it.has_ended)).collect();
+        assert_eq!(ranges, [("hung", false), ("answered", true)]);
+    }
+}
+
+#[test]
+fn a_program_that_closes_every_descriptor_keeps_its_files_and_can_be_viewed_again() {
+    for has_first_viewer in [true, false] {
+        let port = Port::free();
+        let first = if has_first_viewer { Some(or_skip!(Tap::on(port.number))) } else { None };
+        let wait = if has_first_viewer { "100s" } else { "0" };
+        let mut running = port.serve(program("closes_all")).env("ANYPROF_TRACY_WAIT", wait).start();
+        running.wait_for_output("recorded");
+        running.proceed();
+        running.wait_for_output("closed Tracy's sockets");
+        if let Some(first) = first {
+            assert!(first.finish().count("work") >= 1000);
+        }
+        running.wait_for_output("reopened");
+        let second = or_skip!(Tap::on(port.number));
+        let finished = running.finish().succeeded();
+        assert_eq!(second.finish().count("work"), 500);
+        assert_eq!(finished.stderr.lines().count(), 1, "{}", finished.stderr);
+        for file in (0..20).map(|i| finished.path(&format!("data{i}"))) {
+            assert_eq!(std::fs::read_to_string(file).unwrap(), "child parent");
+        }
+    }
 }

@@ -2,10 +2,13 @@
 #![cfg(all(feature = "tracy", target_os = "linux"))]
 #![allow(clippy::unwrap_used, reason = "test code")]
 
+mod appending;
 mod backlog;
 mod content;
 mod ending;
 mod extras;
+#[cfg(feature = "locks")]
+mod locks;
 mod network;
 mod starting;
 

@@ -79,6 +79,7 @@ fn a_viewer_of_another_version_is_told_so_and_the_right_one_still_connects() {
     let finished = running.finish().succeeded();
     let [line] = finished.stderr.lines().collect::<Vec<_>>()[..] else { panic!("{finished:?}") };
     assert!(line.contains("protocol 82") && line.contains("Tracy 0.15"), "{line}");
+    assert!(line.ends_with("https://github.com/wolfpld/tracy/releases"), "{line}");
     assert_eq!(viewer.finish(), 0);
 }
 
@@ -125,4 +126,21 @@ fn other_addresses_reach_the_program_only_on_request() {
     assert!(
         viewer_output(asked.env("ANYPROF_TRACY_WAIT", "100s"), "wait").contains("Zones: 1,001")
     );
+}
+
+#[test]
+fn silent_callers_hold_up_neither_a_viewer_nor_exit() {
+    let port = Port::free();
+    let running = paused(port.serve(program("flushes")));
+    let connect = |_| TcpStream::connect(("127.0.0.1", port.number)).unwrap();
+    let silent: Vec<_> = (0..12).map(connect).collect();
+    let viewer = or_skip!(Viewer::waiting_on(port.number));
+    viewer.wait_until_connected();
+    // Had they been heard in turn, each would have been hung up on by now.
+    let last = silent.last().unwrap();
+    last.set_nonblocking(true).unwrap();
+    assert_eq!(last.peek(&mut [0]).unwrap_err().kind(), std::io::ErrorKind::WouldBlock);
+    let _more: Vec<_> = (0..12).map(connect).collect();
+    assert_eq!(running.finish().succeeded().stderr, "");
+    assert_eq!(viewer.finish(), 0);
 }

@@ -120,3 +120,19 @@ fn the_program_may_start_tracy_client_after_our_first_event() {
 fn two_thousand_threads_may_start_recording_together() {
     assert_eq!(or_skip!(capture("crowd")).count("work"), 2000);
 }
+
+#[test]
+fn a_time_in_the_environment_beats_tracy_no_exit_and_that_beats_the_applications() {
+    let configured = testkit::isolated(|| {
+        anyprof::configure(anyprof::Config::new().tracy_wait(Duration::from_millis(1))).unwrap();
+        println!("recording: {}", anyprof::is_recording());
+    });
+    let port = Port::free();
+    let running = port.serve(configured).env("TRACY_NO_EXIT", "1").start();
+    std::thread::sleep(Duration::from_millis(500));
+    or_skip!(Viewer::waiting_on(port.number)).finish();
+    assert!(running.finish().succeeded().stdout.contains("recording: true"));
+
+    let brief = port.serve(program("returns")).env("ANYPROF_TRACY_WAIT", "1ms");
+    brief.env("TRACY_NO_EXIT", "1").run().succeeded();
+}

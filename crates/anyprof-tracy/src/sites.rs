@@ -80,7 +80,7 @@ impl TracySite {
             location: OnceLock::new(),
             name: OnceLock::new(),
             frame_ranges: OnceLock::new(),
-            is_main_series: site.name == "frame",
+            is_main_series: site.is_main_series(),
             site,
         }
     }

@@ -16,7 +16,7 @@ use socket2::Socket;
 
 use super::client_threads;
 use super::relay::{self, ShutdownRequest};
-use super::sockets::{ClientDoor, NotInherited, checked};
+use super::sockets::{ClientDoor, NotInherited, checked, report_closed};
 use super::status::STATUS;
 use super::system::{Wanted, wait_for_any};
 use crate::client::lifetime::Client;
@@ -27,7 +27,7 @@ const PORTS_TRIED: u16 = 20;
 /// How often the sockets are checked while nobody calls.
 const IDLE_TICK: Duration = Duration::from_millis(500);
 /// How long a caller may take over its greeting, and how many may do so at once.
-const LONGEST_GREETING: Duration = Duration::from_secs(2);
+const LONGEST_GREETING: Duration = Duration::from_secs(10);
 const MOST_CALLERS: usize = 16;
 /// The client answers a greeting within 30 ms on an idle machine.
 const LONGEST_ANSWER: Duration = Duration::from_secs(1);
@@ -71,12 +71,6 @@ pub(super) fn report_if_closed() {
     if PORT.is_lost() {
         report_closed();
     }
-}
-
-fn report_closed() {
-    warn_once!(
-        "the program has closed Tracy's sockets, which ends a capture; a viewer can connect anew"
-    );
 }
 
 /// The addresses to try, in order.

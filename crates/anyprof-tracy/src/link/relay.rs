@@ -14,7 +14,7 @@ use socket2::Socket;
 
 use super::packets::{Mark, Packets};
 use super::probe::Probing;
-use super::sockets::checked;
+use super::sockets::{Passage, checked};
 use super::status::STATUS;
 use super::system::{Wanted, wait_for_any};
 use crate::client::events;
@@ -53,7 +53,7 @@ impl ShutdownRequest {
 /// Returns when the viewer has gone, or has all of a program that is ending.
 pub(super) fn run(
     viewer: &Guarded<Socket>,
-    client: Guarded<Socket>,
+    client: Passage,
     shutdown: &mpsc::Sender<ShutdownRequest>,
     control: Control,
 ) {
@@ -76,7 +76,7 @@ pub(super) fn run(
         exit: None,
     };
     // An error here only means that one side has gone.
-    let _ = relay.pass_all(viewer, &client);
+    let _ = relay.pass_all(viewer, &client.socket);
     viewer.get().map(|viewer| viewer.shutdown(Shutdown::Both));
     connection::set(control, false);
     if relay.exit.is_some() {
@@ -84,7 +84,7 @@ pub(super) fn run(
     } else {
         // No event of this connection may be half queued when the next one begins.
         control.collect();
-        client.get().map(|client| client.shutdown(Shutdown::Both));
+        client.close();
     }
 }
 

@@ -6,11 +6,12 @@
 
 use std::ffi::c_int;
 use std::io;
+use std::net::Shutdown;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use anyprof_host::lock;
 use anyprof_host::os::Guarded;
+use anyprof_host::{lock, warn_once};
 use socket2::{SockAddr, Socket, Type};
 
 use super::system::{self, Wanted, wait_for_any};
@@ -66,7 +67,7 @@ impl ClientDoor {
     }
 
     /// Connects and sends `greeting`. It returns once the client has answered, or `patience` is over.
-    pub fn enter(&self, greeting: &[u8], patience: Duration) -> io::Result<Guarded<Socket>> {
+    pub fn enter(&self, greeting: &[u8], patience: Duration) -> io::Result<Passage> {
         let guarded = Guarded::new(Socket::new(self.address.domain(), Type::STREAM, None)?);
         let socket = checked(&guarded)?;
         // The client's end of the connection gets the lowest number that is free.
@@ -74,8 +75,38 @@ impl ClientDoor {
         socket.connect(&self.address)?;
         socket.send(greeting)?;
         wait_for_any(&[(socket, Wanted::Reading)], patience);
-        Ok(guarded)
+        let is_clients_end =
+            |&number: &c_int| number != self.number && system::has_address(number, &self.address);
+        let clients_end = system::NUMBERS.into_iter().find(is_clients_end);
+        Ok(Passage { socket: guarded, clients_end, address: self.address.clone() })
     }
+}
+
+/// The relay's connection to the client.
+pub(super) struct Passage {
+    pub socket: Guarded<Socket>,
+    /// The number of the client's socket for it.
+    clients_end: Option<c_int>,
+    address: SockAddr,
+}
+
+impl Passage {
+    /// Ends the connection, so that the client waits for the next.
+    pub fn close(self) {
+        // The client takes a closed descriptor for a passing error, and would try it for ever.
+        if let Some(number) = self.clients_end.filter(|&it| !system::has_address(it, &self.address))
+        {
+            system::put_end_of_stream_at(number);
+            report_closed();
+        }
+        self.socket.get().map(|socket| socket.shutdown(Shutdown::Both));
+    }
+}
+
+pub(super) fn report_closed() {
+    warn_once!(
+        "the program has closed Tracy's sockets, which ends a capture; a viewer can connect anew"
+    );
 }
 
 /// The place of a socket that a forked child must not keep open.

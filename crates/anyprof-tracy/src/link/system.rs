@@ -1,6 +1,8 @@
 //! The socket calls that differ between Unix and Windows.
 
-pub(super) use imp::{LowNumbers, has_address, into_number, wait_for_any};
+pub(super) use imp::{
+    LowNumbers, NUMBERS, has_address, into_number, put_end_of_stream_at, wait_for_any,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Wanted {
@@ -14,11 +16,26 @@ mod imp {
     use std::fs::File;
     use std::os::fd::{AsFd, AsRawFd, BorrowedFd, IntoRawFd};
     use std::os::unix::fs::MetadataExt;
+    use std::os::unix::net::UnixStream;
     use std::time::Duration;
 
     use socket2::{SockAddr, SockRef, Socket};
 
     use super::Wanted;
+
+    /// Where to look for a descriptor that somebody else has opened.
+    pub const NUMBERS: std::ops::Range<c_int> = 0..65_536;
+
+    /// Gives `number`, if it is free, to a socket whose peer has gone. Whoever reads it closes it.
+    pub fn put_end_of_stream_at(number: c_int) {
+        if let Ok((socket, _peer)) = UnixStream::pair()
+            && let placed = into_number(socket.into(), number)
+            && placed != number
+        {
+            // SAFETY: `into_number` has just returned this number, and nobody else knows it.
+            unsafe { libc::close(placed) };
+        }
+    }
 
     pub fn into_number(socket: Socket, lowest: c_int) -> c_int {
         // SAFETY: `fcntl` takes only integers here, and a number that it returns is ours alone.
@@ -50,8 +67,8 @@ mod imp {
     pub struct LowNumbers(Vec<(Option<u64>, File)>);
 
     impl LowNumbers {
-        /// The client notices within 10 ms that its socket is closed, before this many are reopened.
-        const END: c_int = 128;
+        /// A closed socket is noticed within 10 ms, before a program has opened this many files.
+        const END: c_int = 200;
 
         pub fn occupy(socket: &Socket) -> Self {
             let copies = std::iter::from_fn(|| socket.as_fd().try_clone_to_owned().ok());
@@ -86,6 +103,10 @@ mod imp {
     use socket2::{SockAddr, Socket};
 
     use super::Wanted;
+
+    pub const NUMBERS: std::ops::Range<c_int> = 0..0;
+
+    pub fn put_end_of_stream_at(_number: c_int) {}
 
     pub fn into_number(socket: Socket, _lowest: c_int) -> c_int {
         socket.into_raw_socket() as c_int

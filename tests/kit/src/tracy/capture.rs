@@ -76,6 +76,7 @@ pub struct Capture {
     pub locks: BTreeMap<u64, Lock>,
     /// How many ranges each category has.
     pub range_categories: BTreeMap<u64, usize>,
+    pub range_ends: usize,
     pub call_stacks: usize,
     pub samples: usize,
 }
@@ -227,6 +228,7 @@ impl<'a> Reader<'a> {
                 self.capture.timeline.ranges.push(range);
                 *self.capture.range_categories.entry(item.number(12, 2)).or_default() += 1;
             }
+            SECTION_LEAVE => self.capture.range_ends += 1,
             ALLOCATION => self.capture.allocated_sizes.push(item.number(20, 6)),
             CALL_STACK => self.capture.call_stacks += 1,
             FIRST_SAMPLE..=LAST_SAMPLE => self.capture.samples += 1,
