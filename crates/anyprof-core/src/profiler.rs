@@ -104,6 +104,32 @@ pub trait Profiler: Sync + Sized + 'static {
         now: &Now,
     );
 
+    /// A shortcut for the commonest zone of all: it has no arguments, and no other backend records.
+    ///
+    /// You need not write this. If you do, do what [`zone_begin`](Self::zone_begin) would where that
+    /// takes no call, and otherwise change nothing and return `None`. The facade then saves neither
+    /// registers nor `errno`, which is worth about two nanoseconds.
+    #[inline(always)]
+    fn zone_begin_shortcut(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+    ) -> Option<Self::Zone> {
+        None
+    }
+
+    /// The same for [`zone_end`](Self::zone_end), of any zone that only you saw begin and that ends
+    /// in the usual way. Return whether you have ended it.
+    #[inline(always)]
+    fn zone_end_shortcut(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+        zone: Self::Zone,
+    ) -> bool {
+        false
+    }
+
     /// The guard of a zone that was [cut short](crate::Outcome::CutShort) has been dropped, so this
     /// is where the zone really ended. `zone` is a copy of what `zone_end` got.
     fn zone_outlived(

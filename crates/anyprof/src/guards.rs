@@ -7,7 +7,7 @@ use core::fmt;
 use core::marker::PhantomData;
 
 #[cfg(feature = "_runtime")]
-use crate::runtime::{ranges::OpenRange, stack::Position, zones};
+use crate::runtime::{ranges::OpenRange, shortcut, stack::Position};
 
 /// An open zone, from [`profile_zone!`](crate::profile_zone). It ends when dropped.
 ///
@@ -42,7 +42,7 @@ impl Drop for Zone {
     #[inline(always)]
     fn drop(&mut self) {
         if self.position != Position::OUTSIDE {
-            zones::close(self.position);
+            shortcut::close(self.position);
         }
     }
 }

@@ -55,7 +55,7 @@ pub fn in_category(site: &'static Callsite, category: Category<'_>) -> Option<&'
 /// Opens a zone that has no run-time arguments, filter check included.
 #[inline(always)]
 pub fn open_plain_zone(site: &'static Callsite) -> Zone {
-    live!(Zone::new(runtime::zones::open_plain(site)), NO_ZONE)
+    live!(Zone::new(runtime::shortcut::open(site)), NO_ZONE)
 }
 
 /// Opens a zone at a site that the filter keeps.

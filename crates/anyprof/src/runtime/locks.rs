@@ -10,7 +10,7 @@ use once_cell::race::OnceBox;
 
 use super::backends::{MOST_BACKENDS, Set};
 use super::stack::Position;
-use super::{clean, sites, start, threads, variants, zones};
+use super::{clean, shortcut, sites, start, threads, variants};
 use crate::callsite::Callsite;
 
 /// The profiler's part of a lock.
@@ -77,7 +77,7 @@ impl Probe {
     pub fn begin_wait(&self, is_shared: bool) -> (Hold<'_>, Position) {
         let Some(lock) = self.if_kept() else { return (Hold::NONE, Position::OUTSIDE) };
         let hold = lock.first_step(LockStep::Waiting, is_shared);
-        (hold, variants::as_lock_wait(lock.callsite).map_or(Position::OUTSIDE, zones::open_plain))
+        (hold, variants::as_lock_wait(lock.callsite).map_or(Position::OUTSIDE, shortcut::open))
     }
 
     #[inline(always)]
@@ -160,7 +160,7 @@ impl Hold<'_> {
     #[inline(never)]
     pub fn end_wait(self, wait: Position) -> Self {
         if wait != Position::OUTSIDE {
-            zones::close(wait);
+            shortcut::close(wait);
         }
         self.lock.inspect(|lock| lock.later_step(LockStep::TakenAfterWaiting, self.usage));
         self

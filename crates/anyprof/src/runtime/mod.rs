@@ -36,6 +36,7 @@ pub(crate) mod instants;
 #[cfg(feature = "locks")]
 pub(crate) mod locks;
 pub(crate) mod ranges;
+pub(crate) mod shortcut;
 pub(crate) mod zones;
 
 #[cfg(test)]

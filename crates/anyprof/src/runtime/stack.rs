@@ -1,4 +1,4 @@
-//! Each thread's stack of open zones, and its place in that stack.
+//! Each thread's stack of open zones, and positions in that stack.
 
 use std::cell::Cell;
 
@@ -6,30 +6,6 @@ use anyprof_core::limits;
 use anyprof_host::as_internal;
 
 use super::backends::{Frame, Set, SiteEntry};
-
-// One variable, since finding each takes a call in a shared library.
-thread_local!(static LOCAL: Local = const { Local::new() });
-
-struct Local {
-    position: Cell<Position>,
-    /// Whether a guard has outlived its muted zone, and so holds a position that must not recur.
-    has_stale_guards: Cell<bool>,
-}
-
-impl Local {
-    const fn new() -> Self {
-        Self { position: Cell::new(Position::OUTSIDE), has_stale_guards: Cell::new(false) }
-    }
-}
-
-#[inline(always)]
-pub(crate) fn has_stale_guards() -> bool {
-    LOCAL.with(|local| local.has_stale_guards.get())
-}
-
-pub(crate) fn note_stale_guards() {
-    LOCAL.with(|local| local.has_stale_guards.set(true));
-}
 
 /// Where a thread is: in which recorded zone (the high half, a serial number), and how many muted
 /// zones deep inside it (the low half). A guard holds the position that its zone opened.
@@ -40,17 +16,6 @@ pub(crate) struct Position(u64);
 
 impl Position {
     pub const OUTSIDE: Self = Self(0);
-
-    #[inline(always)]
-    pub fn current() -> Self {
-        LOCAL.with(|local| local.position.get())
-    }
-
-    /// Moves the thread here, and returns where it was.
-    #[inline(always)]
-    pub fn go(self) -> Self {
-        LOCAL.with(|local| local.position.replace(self))
-    }
 
     /// Where the thread was before the zone in `frame` opened.
     #[inline(always)]
@@ -85,13 +50,13 @@ pub(crate) struct Stack {
     /// even for a signal handler that calls `exit` in the middle of a push.
     frames: Vec<Frame>,
     depth: usize,
-    /// Always odd, so that it is never zero, even after it wraps.
-    serial: u32,
+    /// Of the next zone. Its serial number is always odd, and so never zero, even after it wraps.
+    next: Position,
 }
 
 impl Stack {
     pub fn new() -> Self {
-        let mut stack = Self { frames: Vec::new(), depth: 0, serial: 1 };
+        let mut stack = Self { frames: Vec::new(), depth: 0, next: Position(1 << 32) };
         stack.grow();
         stack
     }
@@ -109,33 +74,43 @@ impl Stack {
         as_internal(|| self.frames.extend(depths.map(frame)));
     }
 
-    /// Opens a zone and moves the thread into it. `None` if the stack is full.
+    /// Lets `begin` fill in the next frame. If it agrees, opens the zone and moves `at` into it.
+    /// `None` if it does not, or the stack is full.
     #[inline(always)]
-    pub fn push(
+    pub fn push_if(
         &mut self,
         entry: Option<&'static SiteEntry>,
         seen_by: Set,
-    ) -> Option<(&mut Frame, Position)> {
-        let frame = self.frames.get_mut(self.depth)?;
-        let position = Position(u64::from(self.serial) << 32);
-        (frame.entry, frame.seen_by, frame.outer) = (entry, seen_by, position.go().0);
+        at: &Cell<Position>,
+        begin: impl FnOnce(&mut Frame) -> bool,
+    ) -> Option<Position> {
+        let depth = self.depth;
+        let frame = self.frames.get_mut(depth)?;
+        if !begin(frame) {
+            return None;
+        }
+        let position = self.next;
+        (frame.entry, frame.seen_by, frame.outer) = (entry, seen_by, at.replace(position).0);
         #[cfg(feature = "tracing")]
         {
             frame.span = 0;
         }
-        self.serial = self.serial.wrapping_add(2);
-        self.depth += 1;
-        Some((frame, position))
+        self.next = Position(position.0.wrapping_add(2 << 32));
+        self.depth = depth + 1;
+        Some(position)
     }
 
-    /// Closes the innermost zone, and moves the thread out of it.
+    /// Shows `end` the innermost frame. If it agrees, closes the zone and moves `at` out of it.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<&mut Frame> {
+    pub fn pop_if(&mut self, at: &Cell<Position>, end: impl FnOnce(&mut Frame) -> bool) -> bool {
         let depth = self.depth.wrapping_sub(1);
-        let frame = self.frames.get_mut(depth)?;
-        self.depth = depth;
-        Position::before(frame).go();
-        Some(frame)
+        let Some(frame) = self.frames.get_mut(depth) else { return false };
+        let has_ended = end(frame);
+        if has_ended {
+            self.depth = depth;
+            at.set(Position::before(frame));
+        }
+        has_ended
     }
 
     #[inline(always)]

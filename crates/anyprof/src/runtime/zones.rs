@@ -1,40 +1,14 @@
 //! Opens and closes zones, and keeps them nested whatever their guards do.
 
-use std::hint::cold_path;
-
 use anyprof_core::{Note, Outcome, limits};
 use anyprof_host::{clock, warn_once};
 
 use super::backends::{Opening, Set, SiteEntry, Tokens};
-use super::stack::{self, Position};
-use super::threads::{self, ThreadState};
-use super::{sites, text, variants};
+use super::stack::Position;
+use super::threads::{self, Local, ThreadState, local};
+use super::{text, variants};
 use crate::arguments::{Style, Text};
-use crate::callsite::{Callsite, Verdict};
-
-/// Opens a zone that has no arguments. This is the hottest path of all.
-#[inline(always)]
-pub(crate) fn open_plain(callsite: &'static Callsite) -> Position {
-    #[inline(never)]
-    fn unmuted(callsite: &'static Callsite) -> Position {
-        // Each question that needs a call is left to `open_slowly`, so that this needs no stack.
-        if let Some(entry) = callsite.entry()
-            && let Some(mut thread) = threads::enter_existing()
-            && let Some(recording) = thread.recording_if_unchanged()
-            && let Some(position) = begin(&mut thread, recording, &Opening::plain(entry))
-        {
-            return position;
-        }
-        cold_path();
-        open_slowly(callsite)
-    }
-    #[cold]
-    #[inline(never)]
-    fn open_slowly(callsite: &'static Callsite) -> Position {
-        sites::kept(callsite).map_or_else(open_muted, |entry| open_any(&Opening::plain(entry)))
-    }
-    if callsite.verdict() == Verdict::Muted { open_muted() } else { unmuted(callsite) }
-}
+use crate::callsite::Callsite;
 
 #[inline(always)]
 pub(crate) fn open(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Position {
@@ -65,18 +39,31 @@ pub(crate) fn open_then(opening: &Opening<'_>, opened: impl FnOnce(&mut ThreadSt
     if thread.zones.is_full() {
         thread.zones.grow();
     }
-    let Some(position) = begin(&mut thread, recording, opening) else { return too_deep() };
+    let Some(position) = begin(local(), &mut thread, recording, opening) else { return too_deep() };
     opened(&mut thread);
     position
 }
 
 /// `None` if the stack is full.
 #[inline(always)]
-fn begin(thread: &mut ThreadState, recording: Set, opening: &Opening<'_>) -> Option<Position> {
-    let (frame, position) = thread.zones.push(Some(opening.entry), recording)?;
-    let now = clock::now();
-    each_seat!(thread.seats, recording, |seat| seat.zone_begin(frame, opening, &now));
-    Some(position)
+pub(super) fn begin(
+    local: &Local,
+    thread: &mut ThreadState,
+    recording: Set,
+    opening: &Opening<'_>,
+) -> Option<Position> {
+    let ThreadState { zones, seats, .. } = thread;
+    zones.push_if(
+        Some(opening.entry),
+        recording,
+        &local.position,
+        #[inline(always)]
+        |frame| {
+            let now = clock::now();
+            each_seat!(*seats, recording, |seat| seat.zone_begin(frame, opening, &now));
+            true
+        },
+    )
 }
 
 #[cold]
@@ -96,61 +83,43 @@ pub(crate) fn open_muted() -> Position {
             if thread.zones.is_full() {
                 thread.zones.grow();
             }
-            Some(thread.zones.push(None, Set::EMPTY)?.1)
+            thread.zones.push_if(None, Set::EMPTY, &local().position, |_| true)
         });
         let counted = count_muted();
         position.unwrap_or(counted)
     }
-    if stack::has_stale_guards() { with_serial() } else { count_muted() }
+    if local().has_stale_guards.get() { with_serial() } else { count_muted() }
 }
 
 #[inline(always)]
 fn count_muted() -> Position {
-    let position = Position::current().deeper_by(1);
-    position.go();
+    let position = local().position.get().deeper_by(1);
+    local().position.set(position);
     position
-}
-
-#[inline(always)]
-pub(crate) fn close(position: Position) {
-    #[inline(never)]
-    fn close_recorded(position: Position) {
-        if position != Position::current() {
-            close_out_of_order(position);
-        } else if let Some(mut thread) = threads::enter_existing() {
-            thread.end_zone(Outcome::Finished);
-        }
-    }
-    cold_path();
-    if position.muted_depth() > 0 && position == Position::current() {
-        position.deeper_by(-1).go();
-    } else {
-        close_recorded(position);
-    }
 }
 
 /// Closes the zone that opened `position`, and cuts short those that are open inside it. If it has
 /// been cut short itself, this is its true end.
 #[cold]
 #[inline(never)]
-fn close_out_of_order(position: Position) {
+pub(super) fn close_any(position: Position) {
     let is_recorded = position.muted_depth() == 0;
-    if is_recorded || !position.is_open_at(Position::current()) {
+    if is_recorded || !position.is_open_at(local().position.get()) {
         let Some(mut thread) = threads::enter_existing() else { return };
-        if !position.is_open_at(Position::current()) {
+        if !position.is_open_at(local().position.get()) {
             let lies_inside = |frame: &_| position.is_open_at(Position::before(frame));
             match thread.zones.open().iter().rposition(lies_inside) {
-                Some(first_inside) => thread.cut_short_above(first_inside),
+                Some(first_inside) => thread.cut_short_above(first_inside, &local().position),
                 None if is_recorded => return thread.end_outlived(0, Some(position.serial())),
                 None => return,
             }
         }
         if is_recorded {
-            return thread.end_any_zone(Outcome::Finished);
+            return thread.end_any_zone(Outcome::Finished, &local().position);
         }
     }
-    if position.deeper_by(-1).go() != position {
-        stack::note_stale_guards();
+    if local().position.replace(position.deeper_by(-1)) != position {
+        local().has_stale_guards.set(true);
     }
 }
 
@@ -167,7 +136,7 @@ pub(crate) fn open_for_span(opening: &Opening<'_>, span: u64, fields: &str) {
     });
     // It was too deep, and no exit will find it.
     if position.muted_depth() > 0 {
-        close(position);
+        close_any(position);
     }
 }
 
@@ -181,12 +150,12 @@ pub(crate) fn close_for_span(span: u64) {
         let Some(depth) = thread.zones.open().iter().rposition(|frame| frame.span == span) else {
             return thread.end_outlived(span, None);
         };
-        thread.cut_short_above(depth + 1);
-        thread.end_any_zone(Outcome::Finished);
+        thread.cut_short_above(depth + 1, &local().position);
+        thread.end_any_zone(Outcome::Finished, &local().position);
     }
     let Some(mut thread) = threads::enter_existing() else { return };
     if thread.zones.innermost().is_some_and(|frame| frame.span == span) {
-        thread.end_zone(Outcome::Finished);
+        thread.end_zone(Outcome::Finished, &local().position);
     } else {
         out_of_order(&mut thread, span);
     }
@@ -194,7 +163,7 @@ pub(crate) fn close_for_span(span: u64) {
 
 #[inline(always)]
 pub(crate) fn innermost_is_recorded() -> bool {
-    let position = Position::current();
+    let position = local().position.get();
     position.muted_depth() == 0 && position != Position::OUTSIDE
 }
 

@@ -6,6 +6,8 @@
 
 #[macro_use]
 mod layout;
+#[cfg(feature = "custom")]
+mod erased;
 mod opening;
 #[cfg(feature = "custom")]
 pub(crate) mod outside;

@@ -1,13 +1,13 @@
 //! The user's own backends, whose types the facade cannot name.
 
-use std::any::{Any, TypeId};
+use std::any::TypeId;
 use std::ptr;
 use std::sync::Mutex;
 
 use anyprof_core::Profiler;
-use anyprof_core::limits::CUSTOM_BACKENDS;
 use anyprof_host::{as_internal, grown_to, lock};
 
+use super::erased::Place;
 use super::layout::BUILT_IN;
 use super::process;
 use super::seat::{AnySeat, Seat, Storage};
@@ -28,17 +28,15 @@ struct Installed {
 pub(crate) fn install<P: Profiler>(profiler: &'static P) -> Result<(), Error> {
     let mut installed = lock(&INSTALLED);
     let address = if size_of::<P>() == 0 { 0 } else { ptr::from_ref(profiler).addr() };
-    let (identity, place) = ((TypeId::of::<P>(), address), installed.len());
+    let identity = (TypeId::of::<P>(), address);
     if installed.iter().any(|earlier| earlier.identity == identity) {
         return Err(Error::ProfilerAlreadySet);
     }
-    if place == CUSTOM_BACKENDS {
-        return Err(Error::TooManyProfilers);
-    }
+    let place = Place::next().ok_or(Error::TooManyProfilers)?;
     let new_seat = move || -> Box<dyn AnySeat> {
         Box::new(Seat::new(Beside { profiler, place, zones: Vec::new() }))
     };
-    process::list(BUILT_IN + place, profiler);
+    process::list(BUILT_IN + place.number(), profiler);
     installed.push(Installed { identity, new_seat: Box::leak(Box::new(new_seat)) });
     Ok(())
 }
@@ -50,15 +48,16 @@ pub(crate) fn installed() -> Set {
 /// A frame has no field of this backend's type, so its zones lie beside the frames, by depth.
 struct Beside<P: Profiler> {
     profiler: &'static P,
-    /// Among the user's backends.
-    place: usize,
+    place: Place<P::Site>,
     zones: Vec<P::Zone>,
 }
 
 impl<P: Profiler> Storage<P> for Beside<P> {
+    const IS_BEHIND_DYN: bool = true;
+
     #[inline(always)]
     fn index(&self) -> usize {
-        BUILT_IN + self.place % CUSTOM_BACKENDS
+        BUILT_IN + self.place.number()
     }
 
     #[inline(always)]
@@ -68,10 +67,9 @@ impl<P: Profiler> Storage<P> for Beside<P> {
 
     #[inline(always)]
     fn site(&self, entry: &'static SiteEntry) -> Option<&'static P::Site> {
-        let register = || -> &(dyn Any + Send + Sync) {
-            as_internal(|| Box::leak(Box::new(self.profiler.register_site(entry.site))))
-        };
-        entry.outside[self.place % CUSTOM_BACKENDS].get_or_init(register).downcast_ref()
+        let register =
+            || as_internal(|| &*Box::leak(Box::new(self.profiler.register_site(entry.site))));
+        entry.outside.get_or_init(self.place, register)
     }
 
     #[inline(always)]
@@ -82,21 +80,33 @@ impl<P: Profiler> Storage<P> for Beside<P> {
 
 /// One thread's seats for the user's backends.
 #[derive(Default)]
-pub(crate) struct OutsideSeats([Option<Box<dyn AnySeat>>; CUSTOM_BACKENDS]);
+pub(crate) struct OutsideSeats(Vec<(usize, Box<dyn AnySeat>)>);
 
 impl OutsideSeats {
     /// Makes the seats of the backends in `set`.
     pub fn add(&mut self, set: Set) {
         for index in (set - Set::BUILT_IN).indices() {
             let Installed { new_seat, .. } = lock(&INSTALLED)[index - BUILT_IN];
-            process::guarded(index, || self.0[index - BUILT_IN] = Some(new_seat()));
+            process::guarded(index, || self.0.push((index, new_seat())));
         }
+        self.0.sort_by_key(|&(index, _)| index);
+    }
+
+    /// Calls `call` if `set` is just the first of these seats, and tells whether it did.
+    #[inline(always)]
+    pub fn alone(&mut self, set: Set, call: impl FnOnce(&mut dyn AnySeat) -> bool) -> bool {
+        let Some((index, seat)) = self.0.first_mut().filter(|(index, _)| set == Set::of(*index))
+        else {
+            return false;
+        };
+        process::guarded(*index, || _ = call(&mut **seat));
+        true
     }
 
     #[inline(always)]
     pub fn each(&mut self, set: Set, mut call: impl FnMut(&mut dyn AnySeat, usize)) {
-        for index in (set - Set::BUILT_IN).indices() {
-            if let Some(Some(seat)) = self.0.get_mut(index - BUILT_IN) {
+        for &mut (index, ref mut seat) in &mut self.0 {
+            if set.has(index) {
                 process::guarded(index, || call(&mut **seat, index));
             }
         }

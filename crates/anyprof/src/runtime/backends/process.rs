@@ -1,5 +1,6 @@
 //! The calls to a backend that concern no one thread.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
@@ -112,14 +113,17 @@ pub(crate) fn each(set: Set, mut call: impl FnMut(&dyn AnyProfiler)) {
 #[inline(always)]
 pub(crate) fn guarded(index: usize, call: impl FnOnce()) {
     if !Set(PANICKED.load(Relaxed)).has(index)
-        && panic::catch_unwind(AssertUnwindSafe(call)).is_err()
+        && let Err(payload) = panic::catch_unwind(AssertUnwindSafe(call))
     {
-        give_up_on(index);
+        give_up_on(index, payload);
     }
 }
 
 #[cold]
-fn give_up_on(index: usize) {
+#[inline(never)]
+fn give_up_on(index: usize, payload: Box<dyn Any + Send>) {
+    // Its `Drop` could panic too.
+    std::mem::forget(payload);
     if !Set(PANICKED.fetch_or(Set::of(index).0, Relaxed)).has(index) {
         let name = listed(index).map_or("", |listed| listed.name);
         warn(format_args!("the profiler {name} panicked, and gets no more events"));

@@ -19,8 +19,7 @@ pub(crate) struct SiteEntry {
     pub site: &'static Site,
     /// Filled in at first use, since one of the user's backends may come after the site.
     #[cfg(feature = "custom")]
-    pub outside: [std::sync::OnceLock<&'static (dyn std::any::Any + Send + Sync)>;
-        anyprof_core::limits::CUSTOM_BACKENDS],
+    pub outside: super::erased::ErasedSites,
 }
 
 // As with no backend, so that `catch_unwind` takes the same guards and futures in every build.
@@ -57,6 +56,7 @@ pub(crate) struct Frame {
     /// The backends that saw the zone begin.
     pub seen_by: Set,
     /// How many frames lie under this one.
+    #[cfg_attr(not(feature = "custom"), allow(dead_code))]
     pub depth: u16,
     /// The position to go back to: see `stack::Position`.
     pub outer: u64,

@@ -13,10 +13,11 @@ use anyprof_host::os::{self, Errno, SavedErrno};
 use anyprof_host::{as_internal, is_internal, warn};
 
 use super::list::{self, Slot};
-use super::owner_lock::Entered;
+use super::owner_lock::{Entered, Patience};
 use super::state::ThreadState;
 use crate::runtime::backends::{Set, Taking, process};
 use crate::runtime::gate::{self, Phase};
+use crate::runtime::stack::Position;
 
 #[derive(Clone, Copy)]
 struct Own {
@@ -25,10 +26,51 @@ struct Own {
     errno: Errno,
 }
 
+/// What every event needs of its thread. It is one variable, since finding each takes a call in a
+/// shared library.
+pub(crate) struct Local {
+    /// `None` before the first event, while suspended, and after the end.
+    own: Cell<Option<Own>>,
+    pub position: Cell<Position>,
+    /// Whether a guard has outlived its muted zone, and so holds a position that must not recur.
+    pub has_stale_guards: Cell<bool>,
+}
+
+/// The hottest paths find this in the caller's code and pass it on. There the compiler knows that it
+/// is no call, and here, in a library, it would save registers for one.
+#[inline(always)]
+pub(crate) fn local() -> &'static Local {
+    // SAFETY: the variable has no destructor, so it is valid for as long as its thread runs any
+    // code. `Local` is not `Sync`, so the reference cannot leave the thread.
+    LOCAL.with(|local| unsafe { &*std::ptr::from_ref(local) })
+}
+
+impl Local {
+    /// The thread's state, if it has one and is not inside an event already.
+    #[inline(always)]
+    pub fn enter(&self, patience: Patience) -> Option<Inside> {
+        let errno = self.own.get()?.errno;
+        Some(Inside { state: self.lock(patience)?, _errno: errno.save() })
+    }
+
+    /// Like [`enter`](Self::enter), for a path that makes no call and so cannot change `errno`.
+    #[inline(always)]
+    pub fn lock(&self, patience: Patience) -> Option<Entered<'static, ThreadState>> {
+        // SAFETY: `own` holds a count of the `Arc`, which `end_thread` gives up only when no
+        // `Entered` exists. Only this thread has the slot there, so it is the lock's one owner.
+        unsafe { self.own.get()?.slot.as_ref().enter(patience) }
+    }
+}
+
 // None has a destructor, so all work in the allocator and during thread teardown.
 thread_local! {
-    /// `None` before the first event, while suspended, and after the end.
-    static OWN: Cell<Option<Own>> = const { Cell::new(None) };
+    static LOCAL: Local = const {
+        Local {
+            own: Cell::new(None),
+            position: Cell::new(Position::OUTSIDE),
+            has_stale_guards: Cell::new(false),
+        }
+    };
     static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
     static IS_SUSPENDED: Cell<bool> = const { Cell::new(false) };
     static IS_EXITING: Cell<bool> = const { Cell::new(false) };
@@ -87,7 +129,7 @@ impl Inside {
 /// The thread's state, made if need be. `None` inside a backend and after the thread's end.
 #[inline(always)]
 pub(crate) fn enter() -> Option<Inside> {
-    if OWN.get().is_none() {
+    if local().own.get().is_none() {
         register();
     }
     enter_existing()
@@ -96,11 +138,7 @@ pub(crate) fn enter() -> Option<Inside> {
 /// Like [`enter`], but `None` for a thread that has no state yet.
 #[inline(always)]
 pub(crate) fn enter_existing() -> Option<Inside> {
-    let Own { slot, errno } = OWN.get()?;
-    // SAFETY: `OWN` holds a count of the `Arc`, which `end_thread` gives up only when no `Inside`
-    // exists. Only this thread has the slot in its `OWN`, so it is the lock's one owner.
-    let state = unsafe { slot.as_ref().enter()? };
-    Some(Inside { state, _errno: errno.save() })
+    local().enter(Patience::WaitsForVisitor)
 }
 
 #[cold]
@@ -115,7 +153,7 @@ fn register() {
     }
     as_internal(|| {
         let slot = NonNull::new(Arc::into_raw(list::add()).cast_mut());
-        OWN.set(slot.map(|slot| Own { slot, errno: Errno::of_this_thread() }));
+        local().own.set(slot.map(|slot| Own { slot, errno: Errno::of_this_thread() }));
         os::at_thread_end(end_thread);
     });
 }
@@ -145,8 +183,8 @@ pub(crate) fn note_exiting_thread() {
 }
 
 fn is_entered() -> bool {
-    // SAFETY: `OWN` holds a count of the `Arc`.
-    OWN.get().is_some_and(|own| unsafe { own.slot.as_ref() }.is_entered())
+    // SAFETY: `own` holds a count of the `Arc`.
+    local().own.get().is_some_and(|own| unsafe { own.slot.as_ref() }.is_entered())
 }
 
 /// Whether the caller is a backend's method, or has interrupted one.
@@ -162,9 +200,9 @@ pub(crate) fn is_inside_profiler() -> bool {
 /// Runs a backend's method that needs no thread state, and skips the events that it raises.
 pub(crate) fn suspended<R>(work: impl FnOnce() -> R) -> R {
     as_internal(|| {
-        let before = (OWN.take(), IS_SUSPENDED.replace(true));
+        let before = (local().own.take(), IS_SUSPENDED.replace(true));
         let _resume = DropGuard::new(before, |(own, was_suspended)| {
-            OWN.set(own.filter(|_| !HAS_ENDED.get()));
+            local().own.set(own.filter(|_| !HAS_ENDED.get()));
             IS_SUSPENDED.set(was_suspended);
         });
         work()
@@ -177,8 +215,8 @@ pub(crate) fn suspended<R>(work: impl FnOnce() -> R) -> R {
 ///
 /// The event must never go on: the process ends before the call that it is in returns.
 pub(crate) unsafe fn interrupted_own(last_use: impl FnOnce(&mut ThreadState)) {
-    if let Some(own) = OWN.get().filter(|_| is_entered()) {
-        // SAFETY: `OWN` holds a count of the `Arc`, this thread is the owner and is inside, and by
+    if let Some(own) = local().own.get().filter(|_| is_entered()) {
+        // SAFETY: `own` holds a count of the `Arc`, this thread is the owner and is inside, and by
         // the caller's promise the `Entered` that says so is never used again.
         let thread = unsafe { own.slot.as_ref().seize() };
         // It will never come out, so no visitor should wait for that.
@@ -192,7 +230,7 @@ pub(crate) fn retire_own(backends: Set) {
     // The thread stays inside until the backends have it all, so that a visitor waits for that.
     let Some(mut thread) = enter_existing() else { return };
     as_internal(|| {
-        thread.end_all_zones();
+        thread.end_all_zones(&local().position);
         let mut parcels = Vec::new();
         thread.take(backends, Taking::AtThreadEnd, &mut parcels);
         parcels.into_iter().for_each(|(index, deliver)| process::guarded(index, deliver));
@@ -224,18 +262,18 @@ fn retire_before_locals(index: usize) {
 fn end_thread() {
     retire_own(gate::read().running);
     let Some(id) = enter_existing().map(|thread| thread.id) else { return };
-    let own = OWN.get();
+    let own = local().own.get();
     abandon_own();
     as_internal(|| {
         list::remove(id);
         // SAFETY: this is the count that `register` took. The thread could enter just now, so no
-        // `Inside` borrows the slot, and `OWN` no longer points to it.
+        // `Inside` borrows the slot, and `own` no longer points to it.
         drop(own.map(|own| unsafe { Arc::from_raw(own.slot.as_ptr()) }));
     });
 }
 
 /// Lets go of the thread's state without touching it.
 pub(crate) fn abandon_own() {
-    OWN.set(None);
+    local().own.set(None);
     HAS_ENDED.set(true);
 }

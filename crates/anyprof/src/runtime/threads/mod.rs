@@ -8,7 +8,8 @@ mod state;
 
 pub(crate) use list::visit;
 pub(crate) use local::{
-    abandon_own, enter, enter_existing, explain_lost_event, interrupted_own, is_inside_backend,
-    is_inside_profiler, note_exiting_thread, retire_own, suspended,
+    Local, abandon_own, enter, enter_existing, explain_lost_event, interrupted_own,
+    is_inside_backend, is_inside_profiler, local, note_exiting_thread, retire_own, suspended,
 };
+pub(crate) use owner_lock::Patience;
 pub(crate) use state::ThreadState;

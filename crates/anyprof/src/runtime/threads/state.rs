@@ -1,6 +1,7 @@
 //! One thread, as the facade and all the backends know it.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -111,28 +112,36 @@ impl ThreadState {
         });
     }
 
-    /// Ends the innermost zone.
+    /// Ends the innermost zone. `at` is the thread's position, here and below.
     #[inline(always)]
-    pub fn end_zone(&mut self, outcome: Outcome) {
-        let Some(frame) = self.zones.pop() else { return };
-        let Some(entry) = frame.entry else { return };
-        let now = clock::now();
-        each_seat!(self.seats, frame.seen_by, |seat| seat.zone_end(frame, entry, outcome, &now));
+    pub fn end_zone(&mut self, outcome: Outcome, at: &Cell<Position>) {
+        self.zones.pop_if(
+            at,
+            #[inline(always)]
+            |frame| {
+                if let Some(entry) = frame.entry {
+                    let now = clock::now();
+                    each_seat!(self.seats, frame.seen_by, |seat| seat
+                        .zone_end(frame, entry, outcome, &now));
+                }
+                true
+            },
+        );
     }
 
     /// Ends the zones above the first `depth`, whose guards are still alive.
     #[cold]
-    pub fn cut_short_above(&mut self, depth: usize) {
+    pub fn cut_short_above(&mut self, depth: usize, at: &Cell<Position>) {
         while let Some(frame) = self.zones.open().get_mut(depth..).and_then(<[_]>::last_mut) {
             let Some(entry) = frame.entry.filter(|_| self.cut_short.len() < MOST_CUT_SHORT) else {
-                self.end_any_zone(Outcome::Finished);
+                self.end_any_zone(Outcome::Finished, at);
                 continue;
             };
-            let serial = Position::current().serial();
+            let serial = at.get().serial();
             let span = cfg_select! { feature = "tracing" => { frame.span } _ => { 0 } };
             as_internal(|| self.cut_short.insert((span, serial), (entry, frame.seen_by)));
             each_seat!(self.seats, frame.seen_by, |seat| seat.keep_cut_short(frame, serial));
-            self.end_any_zone(Outcome::CutShort);
+            self.end_any_zone(Outcome::CutShort, at);
         }
     }
 
@@ -152,13 +161,13 @@ impl ThreadState {
 
     /// [`end_zone`](Self::end_zone) as a call, for the paths that are not hot.
     #[inline(never)]
-    pub fn end_any_zone(&mut self, outcome: Outcome) {
-        self.end_zone(outcome);
+    pub fn end_any_zone(&mut self, outcome: Outcome, at: &Cell<Position>) {
+        self.end_zone(outcome, at);
     }
 
-    pub(super) fn end_all_zones(&mut self) {
+    pub(super) fn end_all_zones(&mut self, at: &Cell<Position>) {
         while self.zones.innermost().is_some() {
-            self.end_any_zone(Outcome::Finished);
+            self.end_any_zone(Outcome::Finished, at);
         }
     }
 

@@ -24,6 +24,14 @@ const WANTED: u8 = 1;
 /// The visitor cannot fence for the owner.
 const OWNER_FENCES: u8 = 2;
 
+/// What an owner does when it meets a visitor.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patience {
+    WaitsForVisitor,
+    /// It stays out. This makes no call, and so suits a fast path that has a slow one behind it.
+    GivesUp,
+}
+
 #[repr(C, align(128))] // shares no cache line with another thread's
 pub(crate) struct OwnerLock<T> {
     entered: AtomicBool,
@@ -45,13 +53,13 @@ impl<T> OwnerLock<T> {
         self.entered.load(Relaxed)
     }
 
-    /// Waits for any visitor to leave. Gives `None` if the owner is inside already.
+    /// Gives `None` if the owner is inside already, or gives up.
     ///
     /// # Safety
     ///
     /// One thread only may ever call this on a lock.
     #[inline(always)]
-    pub unsafe fn enter(&self) -> Option<Entered<'_, T>> {
+    pub unsafe fn enter(&self, patience: Patience) -> Option<Entered<'_, T>> {
         if self.entered.load(Relaxed) {
             cold_path();
             return None;
@@ -59,6 +67,11 @@ impl<T> OwnerLock<T> {
         self.entered.store(true, Relaxed);
         light_fence();
         if self.attention.load(Acquire) != 0 {
+            cold_path();
+            if patience == Patience::GivesUp {
+                self.entered.store(false, Release);
+                return None;
+            }
             self.give_way();
         }
         Some(Entered { lock: self, thread_bound: PhantomData })

@@ -10,7 +10,7 @@ use std::time::Duration;
 use loom::sync::Arc;
 pub use loom::sync::atomic::{AtomicBool, AtomicU8, fence};
 
-use super::OwnerLock;
+use super::{OwnerLock, Patience};
 
 static HAS_SYSTEM_FENCE: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
 
@@ -60,7 +60,9 @@ fn owner_and_visitor_never_overlap_with_or_without_the_systems_fence() {
                 assert!(OwnerLock::visit_all(locks, Duration::MAX, |sum| *sum += 10));
             });
             // SAFETY: this is the only thread that enters.
-            let enter = || unsafe { lock.enter() };
+            let try_with = |patience| unsafe { lock.enter(patience) };
+            let enter =
+                || try_with(Patience::GivesUp).or_else(|| try_with(Patience::WaitsForVisitor));
             for _ in 0..2 {
                 let mut sum = enter().unwrap();
                 assert!(enter().is_none());
