@@ -62,7 +62,7 @@ fn again_with_zones(count: &str) -> Command {
 }
 
 fn descend(depth: u64) {
-    profile_scope!("level");
+    profile_scope!(parent: current_zone(), "level");
     if depth > 1 {
         descend(depth - 1);
     }

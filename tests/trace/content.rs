@@ -83,12 +83,14 @@ fn zones_too_deep_for_one_track_continue_on_another() {
 #[test]
 fn each_child_has_an_arrow_from_its_parent() {
     let trace = or_skip!(trace_of(tracing("children")));
-    let slices = trace.tracks.iter().flat_map(|track| &track.slices);
+    let slices = trace.tracks.iter().flat_map(|track| track.slices.iter().chain(&track.instants));
     let mut linked: Vec<_> = slices
         .filter(|slice| !slice.notes.is_empty())
         .map(|slice| format!("{}: {}", slice.path, slice.notes.join(", ")))
         .collect();
     linked.sort();
+    // A range is reached by way of an instant on the thread that began it.
+    assert_eq!(linked.pop().unwrap(), "upload: arrow from upload");
     let expected = ["afterwards", "band", "band", "band", "poll", "upload"];
     assert_eq!(linked, expected.map(|child| format!("{child}: arrow from solve/region")));
 }

@@ -84,15 +84,21 @@ def notes(event):
     return [f"{note.name}={getattr(note, note.WhichOneof('value'))}" for note in event.debug_annotations]
 
 
-def nest(events, arrows):
+def nest(events, arrows, takes_legacy_events):
     """Rows of kind, path, category, beginning, end and notes. A sample has its value as its end.
 
     It adds the slices at both ends of each arrow to `arrows`."""
-    rows, stack = [], []
+    rows, stack, for_the_next = [], [], []
     for time, name, category, event in sorted(events, key=lambda event: event[0]):
         if event.HasField("legacy_event"):
-            arrows[event.legacy_event.unscoped_id].append((time, chr(event.legacy_event.phase), stack[-1]))
-        elif event.type == TrackEvent.TYPE_SLICE_BEGIN:
+            flow = event.legacy_event
+            assert takes_legacy_events, "Perfetto drops a legacy event on a track that it may merge"
+            if chr(flow.phase) == "s" or flow.bind_to_enclosing:
+                arrows[flow.unscoped_id].append((time, chr(flow.phase), stack[-1]))
+            else:
+                for_the_next.append(flow.unscoped_id)
+            continue
+        if event.type == TrackEvent.TYPE_SLICE_BEGIN:
             path = f"{stack[-1][1]}/{name}" if stack else name
             rows.append(["slice", path, category, time, None, notes(event)])
             stack.append(rows[-1])
@@ -105,13 +111,22 @@ def nest(events, arrows):
         else:
             assert event.type == TrackEvent.TYPE_COUNTER
             rows.append(["sample", "", "", time, getattr(event, event.WhichOneof("counter_value_field")), []])
+        if event.type in (TrackEvent.TYPE_SLICE_BEGIN, TrackEvent.TYPE_INSTANT):
+            for phase, ids in (("s", event.flow_ids), ("f", [*event.terminating_flow_ids, *for_the_next])):
+                for id in ids:
+                    arrows[id].append((time, phase, rows[-1]))
+            for_the_next.clear()
     return rows
 
 
 with open(sys.argv[1], "rb") as file:
     tracks, events, boot = read(file.read())
 arrows = defaultdict(list)
-shown = [[*describe(tracks[uuid], tracks), nest(events[uuid], arrows)] for uuid in events]
+shown = []
+for uuid, its_events in events.items():
+    track = tracks[uuid]
+    is_alone = track.HasField("thread") or track.sibling_merge_behavior == track.SIBLING_MERGE_BEHAVIOR_NONE
+    shown.append([*describe(track, tracks), nest(its_events, arrows, is_alone)])
 for ends in arrows.values():
     (_, start, parent), (_, finish, child) = sorted(ends, key=lambda end: end[0])
     assert (start, finish) == ("s", "f")

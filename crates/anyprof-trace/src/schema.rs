@@ -30,6 +30,8 @@ pub mod event {
     pub const NAME: u32 = 23;
     pub const INTEGER_SAMPLE: u32 = 30;
     pub const FLOAT_SAMPLE: u32 = 44;
+    pub const FLOW: u32 = 47;
+    pub const ENDING_FLOW: u32 = 48;
 
     pub const BEGIN: u64 = 1;
     pub const END: u64 = 2;
@@ -88,6 +90,9 @@ pub mod track {
     pub const THREAD: u32 = 4;
     pub const PARENT: u32 = 5;
     pub const COUNTER: u32 = 8;
+    pub const MERGING: u32 = 15;
+
+    pub const NEVER_MERGED: u64 = 2;
 
     pub const PID: u32 = 1;
     pub const TID: u32 = 2;

@@ -8,7 +8,7 @@ use anyprof_host::PerName;
 use crate::packets::{PACKET_BYTES, packet};
 use crate::schema::{event, interned, packet};
 use crate::stamp::Stamp;
-use crate::tracks::TrackId;
+use crate::tracks::{Row, TrackId};
 use crate::wire::{self, Fields, Template};
 
 /// What the trace keeps for each site.
@@ -65,9 +65,9 @@ impl TraceSite {
         let room = PACKET_BYTES + site.name.len() + category.map_or(0, str::len);
         let mut introduction = Vec::new();
         let event = if let (Kind::Plot, Some(Series { track, .. })) = (site.kind, series) {
-            let unit = Some(site.unit.symbol().unwrap_or_default());
+            let row = Row::Counter { unit: site.unit.symbol().unwrap_or_default() };
             wire::append(&mut introduction, room, |fields| {
-                track.describe(fields, TrackId::of_process(), site.name, unit);
+                track.describe(fields, TrackId::of_process(), site.name, row);
             });
             Template::new(|event| {
                 event.number(event::TYPE, event::COUNTER);

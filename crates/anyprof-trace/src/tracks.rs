@@ -42,6 +42,17 @@ static PROCESS: LazyLock<Process> = LazyLock::new(|| {
     }
 });
 
+/// How Perfetto shows a track.
+#[derive(Clone, Copy)]
+pub enum Row<'a> {
+    /// In one row with the other tracks of its name. No link can attach to such a track.
+    SharedByName,
+    Alone,
+    Counter {
+        unit: &'a str,
+    },
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct TrackId(pub u64);
 
@@ -72,13 +83,17 @@ impl TrackId {
         Self(self.0 ^ (ZONE_TRACKS + u64::from(index) % ((1 << 32) - ZONE_TRACKS)))
     }
 
-    /// Writes the track's descriptor. A track with a `unit` is a counter.
-    pub fn describe(self, fields: &mut Fields<'_>, parent: Self, name: &str, unit: Option<&str>) {
+    /// Writes the track's descriptor.
+    pub fn describe(self, fields: &mut Fields<'_>, parent: Self, name: &str, row: Row<'_>) {
         self.describe_as(fields, |track| {
             track.text(track::NAME, name);
             track.number(track::PARENT, parent.0);
-            if let Some(unit) = unit {
-                track.message(track::COUNTER, |counter| counter.text(track::COUNTER_UNIT, unit));
+            match row {
+                Row::SharedByName => {}
+                Row::Alone => track.number(track::MERGING, track::NEVER_MERGED),
+                Row::Counter { unit } => {
+                    track.message(track::COUNTER, |it| it.text(track::COUNTER_UNIT, unit));
+                }
             }
         });
     }
@@ -132,7 +147,9 @@ impl Owner {
     /// Threads take the numbers from the bottom, and GPU tracks from the top.
     pub fn gpu_track(number: u32, name: &str) -> Arc<Self> {
         let id = TrackId::of_owner(!number);
-        Self::new(id, name, |fields| id.describe(fields, TrackId::of_process(), name, None))
+        Self::new(id, name, |fields| {
+            id.describe(fields, TrackId::of_process(), name, Row::SharedByName)
+        })
     }
 }
 

@@ -63,10 +63,15 @@ impl<'a> Fields<'a> {
         self.varint(value);
     }
 
+    #[inline(always)]
+    pub fn fixed(&mut self, field: u32, value: u64) {
+        self.put(|rest| fixed64::encode(field, &value, rest));
+    }
+
     /// A `double`, copied as bits so that no floating-point unit sees it.
     #[inline(always)]
     pub fn float(&mut self, field: u32, value: f64) {
-        self.put(|rest| fixed64::encode(field, &value.to_bits(), rest));
+        self.fixed(field, value.to_bits());
     }
 
     /// A `string` that consists of `parts`.

@@ -12,11 +12,11 @@ use std::sync::Arc;
 use anyprof_core::Kind;
 use anyprof_host::{as_internal, grown_to};
 
-pub use self::slices::{Link, LooseEnd, SliceId};
+pub use self::slices::{Head, Link, LooseEnd, SliceId};
 use crate::packets::{self, PACKET_BYTES};
 use crate::sites::TraceSite;
 use crate::stamp::Stamp;
-use crate::tracks::{Owner, TrackId};
+use crate::tracks::{Owner, Row, TrackId};
 use crate::wire::{self, Fields};
 
 /// A chunk is handed over when it has this many bytes.
@@ -154,19 +154,20 @@ impl Chunk {
     pub(crate) fn describe(&mut self, track: TrackId, site: &TraceSite) {
         #[inline(never)]
         fn first_time(chunk: &mut Chunk, track: TrackId, site: &TraceSite) {
-            let mut describe = |parent, name: &str| {
+            let mut describe = |parent, name: &str, row| {
                 let room = PACKET_BYTES + name.len();
-                chunk.write(room, |fields| track.describe(fields, parent, name, None));
+                chunk.write(room, |fields| track.describe(fields, parent, name, row));
             };
             match (site.site.kind, track.owner_and_depth()) {
-                (Kind::Frame, _) => describe(TrackId::of_process(), site.site.name),
-                // Perfetto shows the tracks that have one name as a single row.
+                (Kind::Frame, _) => {
+                    describe(TrackId::of_process(), site.site.name, Row::SharedByName)
+                }
                 (Kind::Range | Kind::FutureRange | Kind::FrameRange, _) => {
-                    describe(TrackId::of_process(), "ranges");
+                    describe(TrackId::of_process(), "ranges", Row::SharedByName);
                 }
                 (_, (_, 0)) => {}
                 (_, (owner, depth)) => {
-                    as_internal(|| describe(owner, &format!("deeper than {depth}")))
+                    as_internal(|| describe(owner, &format!("deeper than {depth}"), Row::Alone))
                 }
             }
         }

@@ -19,6 +19,13 @@ pub struct SliceId {
     pub serial: u64,
 }
 
+impl SliceId {
+    /// The id of the arrow that points to this slice.
+    pub fn flow_id(self) -> u64 {
+        self.track.0.rotate_left(24) ^ self.serial
+    }
+}
+
 /// The beginning or the end of a slice whose other end is not in the chunk.
 #[derive(Clone, Copy, Debug)]
 pub struct LooseEnd {
@@ -28,11 +35,18 @@ pub struct LooseEnd {
     pub place: Place,
 }
 
+/// What an arrow points to. The serial of each is its time.
+#[derive(Clone, Copy, Debug)]
+pub enum Head {
+    Zone(SliceId),
+    Instant(SliceId),
+}
+
 /// The arrow from a zone to something that names it as its `parent:`.
 #[derive(Clone, Debug)]
 pub struct Link {
     pub from: SliceId,
-    pub to: SliceId,
+    pub to: Head,
     /// Its packets. The chunk can be read without them.
     pub bytes: Range<usize>,
 }
@@ -195,27 +209,34 @@ impl Chunk {
         true
     }
 
-    /// Draws an arrow between two slices whose serials are their beginnings.
+    /// Draws an arrow from the zone `from`.
     ///
     /// The parent's packet was written before its children were known, so it cannot list their
     /// flows. Perfetto's older flow events serve instead, since they attach to whichever slice is
     /// open on a track at a given time.
-    pub(crate) fn link(&mut self, from: SliceId, to: SliceId) {
-        let id = to.track.0.rotate_left(24) ^ to.serial;
+    pub(crate) fn link(&mut self, from: SliceId, to: Head) {
+        // Nothing lies inside an instant, so its arrow ends just before, and attaches to what is next.
+        let (head, head_time, is_inside) = match to {
+            Head::Zone(zone) => (zone, zone.serial.saturating_add(1), true),
+            Head::Instant(instant) => (instant, instant.serial.saturating_sub(1), false),
+        };
         let start = self.len;
-        for (phase, slice) in [(legacy::FLOW_START, from), (legacy::FLOW_END, to)] {
+        for (phase, slice, time) in [
+            (legacy::FLOW_START, from, from.serial.saturating_add(1)),
+            (legacy::FLOW_END, head, head_time),
+        ] {
             let flow = |event: &mut Fields<'_>| {
                 event.number(event::TRACK, slice.track.0);
                 event.message(event::LEGACY, |flow| {
                     flow.number(legacy::PHASE, phase);
-                    flow.number(legacy::ID, id);
-                    flow.number(legacy::BINDS_TO_ENCLOSING, 1);
+                    flow.number(legacy::ID, head.flow_id());
+                    flow.number(legacy::BINDS_TO_ENCLOSING, is_inside.into());
                 });
             };
             self.write(PACKET_BYTES, |fields| {
                 packet(fields, |packet| {
                     packet.number(packet::CLOCK, clocks::UNIX);
-                    packet.number(packet::TIMESTAMP, slice.serial.saturating_add(1));
+                    packet.number(packet::TIMESTAMP, time);
                     packet.message(packet::EVENT, flow);
                 });
             });

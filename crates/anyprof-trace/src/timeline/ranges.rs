@@ -4,9 +4,11 @@ use anyprof_core::{Outcome, Span, Token};
 use anyprof_host::as_internal;
 
 use super::{OUTCOME_BYTES, Timeline, after, parent_token, slice_of, write_outcome};
-use crate::chunk::{Chunk, SliceId};
+use crate::chunk::{Chunk, Head, SliceId};
+use crate::schema::event;
 use crate::sites::TraceSite;
 use crate::tracks::TrackId;
+use crate::wire::FIELD_BYTES;
 
 /// A thread that ends more ranges than it begins forgets the lanes beyond this many.
 const MOST_FREE_LANES: usize = 1024;
@@ -45,12 +47,10 @@ impl Timeline {
         time: u64,
     ) -> Token {
         let parent = parent_token(span.parent);
-        let begin = self.next(chunk, after(parent, time));
+        let flow = parent.map(|parent| self.link_by_instant(chunk, parent, span.name(), time));
+        let begin = self.next(chunk, time);
         let lane = self.lanes.free.pop().unwrap_or_else(|| self.lanes.make(self.track));
         let slice = SliceId { track: lane, serial: begin };
-        if let Some(parent) = parent {
-            chunk.link(slice_of(parent), slice);
-        }
         match (site.series, span.formatted_name) {
             (Some(series), _) => {
                 let (_, number) = self.next_frame(series, begin);
@@ -59,7 +59,26 @@ impl Timeline {
             (None, Some(name)) => chunk.begin_slice(slice, Some(lane), site, Some(&[name]), begin),
             (None, None) => chunk.begin_slice(slice, Some(lane), site, None, begin),
         }
+        if let Some(flow) = flow {
+            chunk.add_to_beginning(slice, FIELD_BYTES, |it| it.fixed(event::ENDING_FLOW, flow));
+        }
         Token(lane.0, begin)
+    }
+
+    /// No link can attach to a lane. So the parent's arrow leads to an instant on this thread, and a
+    /// second one from there to the range. Returns the id of the second.
+    #[inline(never)]
+    fn link_by_instant(&mut self, chunk: &mut Chunk, parent: Token, name: &str, time: u64) -> u64 {
+        let time = self.next(chunk, after(Some(parent), time).saturating_add(1));
+        let instant = SliceId { track: self.track, serial: time };
+        let onward = !instant.flow_id();
+        chunk.link(slice_of(parent), Head::Instant(instant));
+        chunk.event(time, name.len(), |event| {
+            event.number(event::TYPE, event::INSTANT);
+            event.text(event::NAME, name);
+            event.fixed(event::FLOW, onward);
+        });
+        onward
     }
 
     pub(crate) fn end_range(

@@ -3,7 +3,7 @@
 use anyprof_core::{Outcome, Token};
 
 use super::{OUTCOME_BYTES, Timeline, after, slice_of, write_outcome};
-use crate::chunk::{Chunk, LEAST_STEP_NS, SliceId};
+use crate::chunk::{Chunk, Head, LEAST_STEP_NS, SliceId};
 use crate::sites::TraceSite;
 use crate::tracks::TRACK_DEPTH;
 
@@ -56,7 +56,7 @@ impl Timeline {
         let slice = SliceId { track: self.track.at_depth(self.depth), serial: begin };
         let other_track = Some(slice.track).filter(|&track| track != self.track);
         if let Some(parent) = parent {
-            chunk.link(slice_of(parent), slice);
+            chunk.link(slice_of(parent), Head::Zone(slice));
         }
         chunk.begin_slice(slice, other_track, site, name.as_ref().map(std::slice::from_ref), begin);
         self.depth = self.depth.wrapping_add(1);
