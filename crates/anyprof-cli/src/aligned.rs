@@ -178,13 +178,14 @@ impl Paths {
         for (section, rows) in tables.into_iter().chain(streams) {
             let tree = Tree::new(rows);
             let overlap_ns = tree.wall_ns(tree.roots()).saturating_sub(report.wall_ns);
+            let leading = tree.roots().iter().map(|&root| &rows[root]).find(|it| it.threads <= 1);
             let (root, first) = (self.intern(&section, None), figures.len());
             for ((row, parent), share) in rows.iter().zip(&tree.parents).zip(tree.shares_ns()) {
                 let parent = parent.map(|parent| figures[first + parent]);
                 let path = self.intern(&section, Some((parent.map_or(root, |it| it.path), row)));
                 let is_alongside = match parent {
                     Some(parent) => parent.is_alongside,
-                    None => section == Section::Zones && is_workers_root(row, overlap_ns),
+                    None => section == Section::Zones && is_workers_root(row, leading, overlap_ns),
                 };
                 figures.push(Figures { path, share, is_alongside, ..Figures::of(row) });
             }
@@ -264,10 +265,12 @@ fn weigh(tree: &Tree, covered_ns: u64, figures: &mut [Figures]) {
     }
 }
 
-/// `overlap_ns` is by how much the roots together exceed the time that they cover.
-fn is_workers_root(root: &Row, overlap_ns: u64) -> bool {
+/// `overlap_ns` is by how much the roots together exceed the time that they cover. `leading` is
+/// the longest on a single thread, which is taken to drive the others, whatever the thread's name.
+fn is_workers_root(root: &Row, leading: Option<&Row>, overlap_ns: u64) -> bool {
     let is_on_main = root.by_thread.first().is_some_and(|thread| thread.name == "main");
-    overlap_ns > root.wall_ns / 2 && !is_on_main
+    let is_leading = leading.is_some_and(|leading| std::ptr::eq(leading, root));
+    overlap_ns > root.wall_ns / 2 && !is_on_main && !is_leading
 }
 
 impl Figures {

@@ -36,7 +36,6 @@ impl Moves {
             let is_alongside = |&node: &NodeId| both(node, |it| it.alongside) != Sides::default();
             if nodes.iter().any(is_alongside) && !nodes.iter().all(is_alongside) {
                 moves.scattered.extend(&nodes);
-                continue;
             }
 
             let (mut losses, mut gains) = (Vec::new(), Vec::new());
@@ -57,10 +56,19 @@ impl Moves {
             }
         }
 
-        let mut under = vec![0.0; tree.nodes.len()];
+        let (mut under, mut waits) = (vec![0.0; tree.nodes.len()], HashMap::<NodeId, f64>::new());
         for (id, node) in tree.nodes.iter().enumerate().rev() {
             let Some(parent) = node.parent else { continue };
-            let ns = under[id] + moves.own.get(&id).unwrap_or(&0.0);
+            let moved_ns = moves.own.get(&id).copied().unwrap_or(0.0);
+            if moves.scattered.contains(&id) {
+                // Only the caller's own time changes: the wait is now the child's, or no longer.
+                let caller = tree.upwards(parent).find(|it| !moves.scattered.contains(it));
+                if let Some(caller) = caller.filter(|&it| tree.nodes[it].parent.is_some()) {
+                    *waits.entry(caller).or_default() -= moved_ns;
+                }
+                continue;
+            }
+            let ns = under[id] + moved_ns;
             if ns != 0.0 {
                 under[parent] += ns;
                 moves.wall.insert(Subject::Node(id), ns);
@@ -68,6 +76,9 @@ impl Moves {
                     *moves.wall.entry(Subject::Site(node.identity)).or_default() += ns;
                 }
             }
+        }
+        for (caller, ns) in waits {
+            *moves.own.entry(caller).or_default() += ns;
         }
         moves
     }

@@ -45,6 +45,7 @@ impl Spread {
 struct Merged {
     calls: Spread,
     time: Spread,
+    own: Spread,
     /// Where the rank with the most time has its figures, by which rows are sorted.
     slowest: usize,
 }
@@ -63,6 +64,7 @@ fn merge(paths: &Paths, ranks: &[&Process], by_self_time: bool) -> Vec<Merged> {
             let row = &mut merged[path];
             row.calls.add(rank, sum(|it| it.calls));
             row.time.add(rank, if is_self { sum(|it| it.self_wall) } else { sum(|it| it.wall) });
+            row.own.add(rank, sum(|it| it.self_wall));
             if row.time.highest == rank {
                 row.slowest = index;
             }
@@ -83,24 +85,17 @@ pub fn tables(
     let merged = merge(paths, ranks, view.flat);
     let slowest = |path: usize| ranks[merged[path].time.highest].figures[merged[path].slowest];
     let row = |&(path, depth): &(usize, u32)| {
-        let (Merged { calls, time, .. }, figures) = (merged[path], slowest(path));
+        let (Merged { calls, time, own, .. }, figures) = (merged[path], slowest(path));
         let Figures { busy: total_ns, p50: p50_ns, p99: p99_ns, max: max_ns, .. } = figures;
-        let (calls, wall_ns, self_wall_ns) = (calls.most, time.most, figures.self_wall);
+        let (calls, wall_ns, self_wall_ns) = (calls.most, time.most, own.most);
         let names = paths.row(path, depth);
         Row { calls, wall_ns, self_wall_ns, total_ns, p50_ns, p99_ns, max_ns, ..names }
     };
-    let line = |name: String, path: usize| {
-        let Merged { calls, time: spread, .. } = merged[path];
-        let calls = match (calls.least_of(ranks.len()), calls.most) {
-            (least, most) if least == most => count(most),
-            (least, most) => format!("{}-{}", count(least), count(most)),
-        };
+    let line = |name: String, calls: String, spread: Spread, is_wait: bool| {
         let mean = spread.sum / ranks.len() as f64;
         let imbalance = if mean > 0.0 { spread.most as f64 / mean } else { 1.0 };
         let label = |rank: usize| shortened(&labels[rank], width / 4);
         // The rank that spends longest in a wait is a victim, so it is not named.
-        let Figures { wall, self_wall, .. } = slowest(path);
-        let is_wait = balance.waits.contains(&paths.all[path].site) && self_wall > wall / 2;
         let remark = match balance.stragglers.first() {
             Some(&late) if is_wait => format!("waits for {}", label(late)),
             _ if is_wait || imbalance < UNEVEN => String::new(),
@@ -110,6 +105,15 @@ pub fn tables(
         cells.extend([spread.least_of(ranks.len()), mean as u64, spread.most].map(time));
         cells.extend([format!("{imbalance:.2}x"), remark]);
         cells
+    };
+    let waits = |path: usize| balance.waits.contains(&paths.all[path].site);
+    let whole_line = |name, path: usize| {
+        let Merged { calls, time, own, .. } = merged[path];
+        let calls = match (calls.least_of(ranks.len()), calls.most) {
+            (least, most) if least == most => count(most),
+            (least, most) => format!("{}-{}", count(least), count(most)),
+        };
+        line(name, calls, time, waits(path) && own.sum > 0.9 * time.sum)
     };
 
     let mut tables = Vec::new();
@@ -124,12 +128,18 @@ pub fn tables(
         let headings = [&heading, "calls", "min", "mean", "max", "imbalance", "slowest"];
         let table = tables.push_mut(Table::new(&headings, &[2, 1, 3]).ending_in_text());
         let tree = Tree::ordered(&rows, view.order());
-        for Branch { indent, rows: shown, is_aside, .. } in tree.branches(width, view.folds()) {
-            match shown[..] {
-                [] => {}
-                [index] if !is_aside => {
+        for Branch { indent, parent, rows: shown, is_aside } in tree.branches(width, view.folds()) {
+            match (&shown[..], parent.map(|parent| members[parent].0)) {
+                ([], Some(path)) => {
+                    let name = indent + "(self)";
+                    table.row(
+                        Tone::Aside,
+                        &line(name, String::new(), merged[path].own, waits(path)),
+                    );
+                }
+                (&[index], _) if !is_aside => {
                     let name = indent + &name_of(&rows[index]);
-                    table.row(Tone::Plain, &line(name, members[index].0));
+                    table.row(Tone::Plain, &whole_line(name, members[index].0));
                 }
                 _ => table.row(Tone::Aside, &[format!("{indent}({} more)", shown.len())]),
             }

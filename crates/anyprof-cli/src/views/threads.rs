@@ -24,9 +24,13 @@ pub fn table(report: &Report, view: &View, width: usize) -> Result<Table, String
     let mut table = Table::new(&headings, &[4, 1, 2]).ending_in_text();
     let tree = Tree::ordered(rows, view.order());
     let labels = tree.labels();
-    for Branch { indent, rows: shown, is_aside, .. } in tree.branches(width, view.folds()) {
+    for Branch { indent, parent, rows: shown, is_aside } in tree.branches(width, view.folds()) {
         let index = match shown[..] {
-            [] => continue,
+            [] => {
+                let own = time(parent.map_or(0, |parent| rows[parent].self_wall_ns));
+                table.row(Tone::Aside, &[indent + "(self)", String::new(), own]);
+                continue;
+            }
             [index] if !is_aside => index,
             _ => {
                 table.row(Tone::Aside, &[format!("{indent}({} more)", shown.len())]);

@@ -6,6 +6,7 @@ mod input;
 mod noise;
 mod options;
 mod ranks;
+mod recorded;
 mod sketch;
 mod verdicts;
 mod views;

@@ -59,6 +59,15 @@ fn the_straggler_is_found_whatever_the_wait_is_called() {
 }
 
 #[test]
+fn a_wait_without_a_zone_shows_as_self_time() {
+    let ranks = job(0, &["run 401, >a 100", "run 401, >a 400"]);
+    assert_lines(
+        &show("report", &ranks),
+        &["run 1 401ms 401ms 401ms 1.00x", "└ (self) 1.00ms 151ms 301ms 1.99x waits for rank 1"],
+    );
+}
+
+#[test]
 fn where_no_rank_holds_up_the_others_it_says_so() {
     let busy = "a 400, barrier 1";
     for ranks in [

@@ -164,8 +164,9 @@ fn giving_a_zone_its_parent_changes_nothing_and_hides_nothing() {
     let with_parent = |ms| format!("solve {ms}, >band 100 threads=4 calls=8");
     let without = |ms| format!("solve {ms}, band 100 threads=4 calls=8");
     is_the_same(&with_parent(120), &without(120));
-    fails(&without(120), &with_parent(150), "solve went from 120ms to 150ms");
-    fails(&with_parent(120), &without(150), "solve went from 120ms to 150ms");
+    let slower = "solve went from 120ms to 150ms (+25.0%); self time grew in solve (+30.0ms).";
+    fails(&without(120), &with_parent(150), slower);
+    fails(&with_parent(120), &without(150), slower);
     // Without a parent, the main thread's part is under `solve`, and changes from run to run.
     let split = |main| format!("solve 120, >band {main} calls=2, band 100 threads=3 calls=6");
     is_the_same(&with_parent(120), &split(90));

@@ -48,7 +48,7 @@ fn threads_lists_each_ones_part() {
         &show("report --threads", &report()),
         &[
             "solve 1 200ms 200ms main",
-            "│ ├ band 8 90.0ms 180ms 1.50x",
+            "│ ├ band [2 threads] 8 90.0ms 180ms 1.50x",
             "│ │ 4 135ms 75.0% worker 0",
             "│ │ 4 45.0ms 25.0% worker 1",
         ],
