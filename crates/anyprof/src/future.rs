@@ -35,9 +35,8 @@ impl<F: Future> Future for Profiled<F> {
             {
                 let poll_zone = zone.enter();
                 let poll = future.poll(context);
-                poll_zone.end();
                 if poll.is_ready() {
-                    zone.polls.end(anyprof_core::Outcome::Finished);
+                    zone.polls.finish(poll_zone.into_position());
                 }
                 poll
             },

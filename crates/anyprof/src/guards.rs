@@ -32,6 +32,13 @@ impl Zone {
         Self { position, thread_bound: PhantomData }
     }
 
+    /// Gives up the guard, and leaves the zone to the caller.
+    #[cfg(feature = "_runtime")]
+    #[inline(always)]
+    pub(crate) fn into_position(self) -> Position {
+        core::mem::ManuallyDrop::new(self).position
+    }
+
     /// Ends the zone. On a timeline, that also ends any that are still open inside it.
     #[inline(always)]
     pub fn end(self) {}
@@ -84,7 +91,7 @@ impl Drop for Range {
     #[inline(always)]
     fn drop(&mut self) {
         if let Some(open) = &self.open {
-            open.end(anyprof_core::Outcome::Finished);
+            open.finish();
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::callsite::{Callsite, Naming, Verdict};
 use crate::runtime::backends::{Opening, SiteEntry, Tokens, Under};
 use crate::runtime::futures::Life;
 use crate::runtime::sites::{is_kept, kept};
-use crate::runtime::{gate, text, threads, variants, zones};
+use crate::runtime::{gate, shortcut, text, threads, variants, zones};
 
 /// What is kept for a span that has fields or may be a future. Other spans need nothing.
 #[derive(Default)]
@@ -106,8 +106,10 @@ impl SpanState {
 }
 
 pub(super) fn end_life(life: Option<Life>) {
-    if let Some(life) = life {
-        life.end(Outcome::Unknown);
+    if let Some(life) = life
+        && let Some(mut thread) = threads::enter()
+    {
+        life.end(&mut thread, Outcome::Unknown, &clock::now());
     }
 }
 
@@ -139,7 +141,7 @@ pub(super) fn current() -> Option<Id> {
 #[inline(always)]
 pub(super) fn enter_plain(id: &Id, site: &'static BridgedSite) {
     if let Some(entry) = kept(&site.callsite) {
-        zones::open_for_span(&Opening::plain(entry), id.into_u64(), "");
+        shortcut::open_for_span(entry, id.into_u64());
     }
 }
 
@@ -172,7 +174,11 @@ fn begin_life(
     first_entry: Option<u64>,
     state: &impl StateLock,
 ) -> Option<Tokens> {
-    let life = Life::begin(&Opening::plain(entry), &first_entry.map_or_else(clock::now, Now::at))?;
+    let life = Life::begin(
+        &mut threads::enter()?,
+        &Opening::plain(entry),
+        &first_entry.map_or_else(clock::now, Now::at),
+    );
     let tokens = *life.tokens();
     // Another thread may have entered the span at the same moment.
     end_life(state.with(|state| state.life.replace(life)).flatten());
@@ -181,5 +187,5 @@ fn begin_life(
 
 #[inline(always)]
 pub(super) fn exit(id: &Id) {
-    zones::close_for_span(id.into_u64());
+    shortcut::close_for_span(id.into_u64());
 }

@@ -1,14 +1,13 @@
 //! A future is a life, from its first poll until it is ready or dropped, and a zone for each poll.
 
-use std::mem;
-
 use anyprof_core::{Color, Now, Outcome};
 use anyprof_host::{as_internal, clock};
 
 use super::backends::{Opening, SiteEntry, Tokens, Under};
 use super::ranges::OpenRange;
 use super::stack::Position;
-use super::{sites, threads, variants, zones};
+use super::threads::{self, Inside, local};
+use super::{shortcut, sites, variants, zones};
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
 
@@ -19,11 +18,11 @@ pub(crate) struct Life {
 }
 
 impl Life {
-    pub fn begin(opening: &Opening<'_>, now: &Now) -> Option<Self> {
-        let mut thread = threads::enter()?;
+    #[inline(always)]
+    pub fn begin(thread: &mut Inside, opening: &Opening<'_>, now: &Now) -> Self {
         let (recording, mut tokens) = (thread.recording(), Tokens::NONE);
         each_seat!(thread.seats, recording, |seat| seat.future_begin(opening, &mut tokens, now));
-        Some(Self { entry: opening.entry, tokens })
+        Self { entry: opening.entry, tokens }
     }
 
     /// What its polls belong under.
@@ -31,15 +30,11 @@ impl Life {
         &self.tokens
     }
 
-    pub fn end(self, outcome: Outcome) {
-        let Some(mut thread) = threads::enter() else { return };
-        let (seen_by, now) = (thread.still_running(self.tokens.given_by), clock::now());
-        each_seat!(thread.seats, seen_by, |seat| seat.future_end(
-            self.entry,
-            &self.tokens,
-            outcome,
-            &now
-        ));
+    #[inline(always)]
+    pub fn end(&self, thread: &mut Inside, outcome: Outcome, now: &Now) {
+        let Self { entry, tokens } = self;
+        let seen_by = thread.still_running(tokens.given_by);
+        each_seat!(thread.seats, seen_by, |seat| seat.future_end(entry, tokens, outcome, now));
     }
 }
 
@@ -63,10 +58,15 @@ struct Details {
 }
 
 impl Details {
-    fn boxed(style: Style<'_>, name: Option<&str>) -> Box<Self> {
-        let spare = threads::enter_existing().and_then(|mut thread| thread.spare_boxes.pop());
-        let spare = spare.and_then(|spare| spare.downcast().ok());
-        let mut details: Box<Self> = spare.unwrap_or_else(|| as_internal(Box::default));
+    /// With no arguments, and no life yet.
+    #[inline(always)]
+    fn blank(thread: Option<&mut Inside>) -> Box<Self> {
+        let spare = thread.and_then(|thread| thread.spare_boxes.pop()?.downcast().ok());
+        spare.unwrap_or_else(|| as_internal(Box::default))
+    }
+
+    fn with_arguments(style: Style<'_>, name: Option<&str>) -> Box<Self> {
+        let mut details = Self::blank(threads::enter_existing().as_mut());
         (details.color, details.is_formatted) = (style.color, name.is_some());
         details.parent = style.parent.map(|parent| parent.tokens);
         details.name.clear();
@@ -78,19 +78,31 @@ impl Details {
         details
     }
 
+    /// Closes the zone of the last poll, if `poll` is that, and ends the life at the same moment.
     #[cold]
     #[inline(never)]
-    fn end(mut self: Box<Self>, outcome: Outcome) {
-        if let Some(life) = self.life.take() {
-            life.end(outcome);
+    fn end(mut self: Box<Self>, poll: Position, outcome: Outcome) {
+        let is_innermost = poll == local().position.get() && zones::innermost_is_recorded();
+        if !is_innermost && poll != Position::OUTSIDE {
+            zones::close_any(poll);
         }
-        if let Some(range) = self.range.take() {
-            range.end(outcome);
+        let Some(mut thread) = threads::enter() else { return as_internal(|| drop(self)) };
+        let now = clock::now();
+        if is_innermost {
+            thread.end_zone(Outcome::Finished, &local().position, &now);
         }
-        let has_room = |spare: &Vec<_>| spare.len() < spare.capacity();
-        match threads::enter_existing().filter(|thread| has_room(&thread.spare_boxes)) {
-            Some(mut thread) => thread.spare_boxes.push(self),
-            None => as_internal(|| drop(self)),
+        if let Some(life) = &self.life {
+            life.end(&mut thread, outcome, &now);
+        }
+        if let Some(range) = &self.range {
+            range.end(&mut thread, outcome, &now);
+        }
+        (self.color, self.is_formatted) = (None, false);
+        (self.parent, self.life, self.range) = (None, None, None);
+        if thread.spare_boxes.len() < thread.spare_boxes.capacity() {
+            thread.spare_boxes.push(self);
+        } else {
+            as_internal(|| drop(self));
         }
     }
 }
@@ -105,7 +117,7 @@ impl Polls {
     pub fn named(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Self {
         let polls = variants::resolve(callsite, name, |callsite, name| {
             let has_arguments = style.color.is_some() || style.parent.is_some() || name.is_some();
-            let details = has_arguments.then(|| Details::boxed(style, name));
+            let details = has_arguments.then(|| Details::with_arguments(style, name));
             Some(Self { callsite: Some(callsite), details })
         });
         polls.unwrap_or_default()
@@ -120,29 +132,34 @@ impl Polls {
         else {
             return zones::open_muted();
         };
+        let is_first = self.details.as_ref().is_none_or(|details| details.life.is_none());
+        let range_entry =
+            (is_first && callsite.whole_life).then(|| variants::as_future_range(callsite));
+        let Some(mut thread) = threads::enter() else { return Position::OUTSIDE };
         let Details { color, is_formatted, name, parent, life, range } =
-            &mut **self.details.get_or_insert_with(|| Details::boxed(Style::NONE, None));
+            &mut **self.details.get_or_insert_with(|| Details::blank(Some(&mut thread)));
         let opening = Opening {
             entry,
             formatted_name: is_formatted.then_some(name),
             color: color.or(entry.site.color),
             under: parent.as_ref().map_or(Under::Enclosing, Under::Zone),
         };
-        if life.is_none() {
-            let range_site = callsite.whole_life.then(|| variants::as_future_range(callsite));
-            *range = range_site
-                .flatten()
-                .and_then(|entry| OpenRange::begin(&Opening { entry, ..opening }));
-            *life = Life::begin(&opening, &clock::now());
+        let now = clock::now();
+        if let Some(entry) = range_entry.flatten() {
+            *range = Some(OpenRange::begin(&mut thread, &Opening { entry, ..opening }, &now));
         }
-        let under = life.as_ref().map_or(opening.under, |life| Under::Future(life.tokens()));
-        zones::open_any(&Opening { under, ..opening })
+        let life = life.get_or_insert_with(|| Life::begin(&mut thread, &opening, &now));
+        let poll = Opening { under: Under::Future(life.tokens()), ..opening };
+        zones::open_inside(&mut thread, &poll, &now).unwrap_or_else(zones::too_deep)
     }
 
+    /// Ends the future, which has become ready in the poll whose zone opened `poll`.
     #[inline(always)]
-    pub fn end(&mut self, outcome: Outcome) {
-        if let Some(details) = mem::take(&mut self.details) {
-            details.end(outcome);
+    pub fn finish(&mut self, poll: Position) {
+        match self.details.take() {
+            Some(details) => details.end(poll, Outcome::Finished),
+            None if poll != Position::OUTSIDE => shortcut::close(poll),
+            None => {}
         }
     }
 }
@@ -150,6 +167,8 @@ impl Polls {
 impl Drop for Polls {
     #[inline(always)]
     fn drop(&mut self) {
-        self.end(Outcome::Cancelled);
+        if let Some(details) = self.details.take() {
+            details.end(Position::OUTSIDE, Outcome::Cancelled);
+        }
     }
 }

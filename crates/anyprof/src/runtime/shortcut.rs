@@ -7,6 +7,7 @@
 use std::hint::cold_path;
 
 use anyprof_core::Outcome;
+use anyprof_host::clock;
 
 use super::backends::{Frame, Opening, Seats, Set, SiteEntry};
 use super::stack::Position;
@@ -46,7 +47,7 @@ fn open_with_calls(callsite: &'static Callsite, local: &Local) -> Position {
         }
         if let Some(recording) = thread.recording_if_unchanged()
             && let Some(position) =
-                zones::begin(local, &mut thread, recording, &Opening::plain(entry))
+                zones::begin(local, &mut thread, recording, &Opening::plain(entry), &clock::now())
         {
             return position;
         }
@@ -110,7 +111,7 @@ fn close_with_calls(position: Position, local: &Local) {
         if pop_with(&mut thread, local, Seats::end_if_outside_alone) {
             return;
         }
-        return thread.end_zone(Outcome::Finished, &local.position);
+        return thread.end_zone(Outcome::Finished, &local.position, &clock::now());
     }
     zones::close_any(position);
 }
@@ -129,4 +130,39 @@ fn pop_with(
             None => false,
         },
     )
+}
+
+/// Opens the zone of an entry into the `tracing` span with this id, which has no fields.
+#[cfg(feature = "tracing")]
+#[inline(always)]
+pub(crate) fn open_for_span(entry: &'static SiteEntry, span: u64) {
+    #[inline(never)]
+    fn with_calls(entry: &'static SiteEntry, span: u64) {
+        zones::open_for_span(&Opening::plain(entry), span, "");
+    }
+    let local = local();
+    if !Set::BUILT_IN.is_empty()
+        && let Some(mut thread) = local.lock(Patience::GivesUp)
+        && push_with(&mut thread, local, entry, Seats::begin_if_built_in_alone).is_some()
+        && let Some(frame) = thread.zones.innermost()
+    {
+        frame.span = span;
+        return;
+    }
+    with_calls(entry, span);
+}
+
+/// Closes the latest entry into the `tracing` span with this id.
+#[cfg(feature = "tracing")]
+#[inline(always)]
+pub(crate) fn close_for_span(span: u64) {
+    let local = local();
+    if !Set::BUILT_IN.is_empty()
+        && let Some(mut thread) = local.lock(Patience::GivesUp)
+        && thread.zones.innermost().is_some_and(|frame| frame.span == span)
+        && pop_with(&mut thread, local, Seats::end_if_built_in_alone)
+    {
+        return;
+    }
+    zones::close_for_span(span);
 }

@@ -1,11 +1,11 @@
 //! Opens and closes zones, and keeps them nested whatever their guards do.
 
-use anyprof_core::{Note, Outcome, limits};
+use anyprof_core::{Note, Now, Outcome, limits};
 use anyprof_host::{clock, warn_once};
 
 use super::backends::{Opening, Set, SiteEntry, Tokens};
 use super::stack::Position;
-use super::threads::{self, Local, ThreadState, local};
+use super::threads::{self, Inside, Local, ThreadState, local};
 use super::{text, variants};
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
@@ -35,13 +35,25 @@ pub(super) fn open_any(opening: &Opening<'_>) -> Position {
 #[inline(always)]
 pub(crate) fn open_then(opening: &Opening<'_>, opened: impl FnOnce(&mut ThreadState)) -> Position {
     let Some(mut thread) = threads::enter() else { return Position::OUTSIDE };
+    let Some(position) = open_inside(&mut thread, opening, &clock::now()) else {
+        return too_deep();
+    };
+    opened(&mut thread);
+    position
+}
+
+/// `None` if zones nest too deep.
+#[inline(always)]
+pub(super) fn open_inside(
+    thread: &mut Inside,
+    opening: &Opening<'_>,
+    now: &Now,
+) -> Option<Position> {
     let recording = thread.recording();
     if thread.zones.is_full() {
         thread.zones.grow();
     }
-    let Some(position) = begin(local(), &mut thread, recording, opening) else { return too_deep() };
-    opened(&mut thread);
-    position
+    begin(local(), thread, recording, opening, now)
 }
 
 /// `None` if the stack is full.
@@ -51,6 +63,7 @@ pub(super) fn begin(
     thread: &mut ThreadState,
     recording: Set,
     opening: &Opening<'_>,
+    now: &Now,
 ) -> Option<Position> {
     let ThreadState { zones, seats, .. } = thread;
     zones.push_if(
@@ -59,15 +72,14 @@ pub(super) fn begin(
         &local.position,
         #[inline(always)]
         |frame| {
-            let now = clock::now();
-            each_seat!(*seats, recording, |seat| seat.zone_begin(frame, opening, &now));
+            each_seat!(*seats, recording, |seat| seat.zone_begin(frame, opening, now));
             true
         },
     )
 }
 
 #[cold]
-fn too_deep() -> Position {
+pub(super) fn too_deep() -> Position {
     warn_once!("zones nest more than {} deep: deeper ones are muted", limits::ZONE_DEPTH);
     count_muted()
 }
@@ -142,8 +154,8 @@ pub(crate) fn open_for_span(opening: &Opening<'_>, span: u64, fields: &str) {
 
 /// Closes the latest entry into the `tracing` span with this id.
 #[cfg(feature = "tracing")]
-#[inline(always)]
-pub(crate) fn close_for_span(span: u64) {
+#[inline(never)]
+pub(super) fn close_for_span(span: u64) {
     #[cold]
     #[inline(never)]
     fn out_of_order(thread: &mut ThreadState, span: u64) {
@@ -155,7 +167,7 @@ pub(crate) fn close_for_span(span: u64) {
     }
     let Some(mut thread) = threads::enter_existing() else { return };
     if thread.zones.innermost().is_some_and(|frame| frame.span == span) {
-        thread.end_zone(Outcome::Finished, &local().position);
+        thread.end_zone(Outcome::Finished, &local().position, &clock::now());
     } else {
         out_of_order(&mut thread, span);
     }

@@ -8,7 +8,7 @@ mod state;
 
 pub(crate) use list::visit;
 pub(crate) use local::{
-    Local, abandon_own, enter, enter_existing, explain_lost_event, interrupted_own,
+    Inside, Local, abandon_own, enter, enter_existing, explain_lost_event, interrupted_own,
     is_inside_backend, is_inside_profiler, local, note_exiting_thread, retire_own, suspended,
 };
 pub(crate) use owner_lock::Patience;

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use anyprof_core::{Outcome, limits};
+use anyprof_core::{Now, Outcome, limits};
 use anyprof_host::{as_internal, clock, os};
 
 use crate::runtime::backends::{Parcel, Seats, Set, SiteEntry, Taking};
@@ -114,15 +114,14 @@ impl ThreadState {
 
     /// Ends the innermost zone. `at` is the thread's position, here and below.
     #[inline(always)]
-    pub fn end_zone(&mut self, outcome: Outcome, at: &Cell<Position>) {
+    pub fn end_zone(&mut self, outcome: Outcome, at: &Cell<Position>, now: &Now) {
         self.zones.pop_if(
             at,
             #[inline(always)]
             |frame| {
                 if let Some(entry) = frame.entry {
-                    let now = clock::now();
                     each_seat!(self.seats, frame.seen_by, |seat| seat
-                        .zone_end(frame, entry, outcome, &now));
+                        .zone_end(frame, entry, outcome, now));
                 }
                 true
             },
@@ -162,7 +161,7 @@ impl ThreadState {
     /// [`end_zone`](Self::end_zone) as a call, for the paths that are not hot.
     #[inline(never)]
     pub fn end_any_zone(&mut self, outcome: Outcome, at: &Cell<Position>) {
-        self.end_zone(outcome, at);
+        self.end_zone(outcome, at, &clock::now());
     }
 
     pub(super) fn end_all_zones(&mut self, at: &Cell<Position>) {
