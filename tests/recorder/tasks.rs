@@ -32,6 +32,7 @@ fn an_instrumented_future_gets_the_same_row() {
     assert_eq!((request.calls, request.polls.as_ref().unwrap().count), (10, 40), "{printed}");
     assert!(request.p50_ns >= 15 * MS, "{printed}");
     assert_eq!(printed.matches("request").count(), 1, "{printed}");
+    assert!(line(&printed, "request").ends_with("slowest: #7 \"id=7\""), "{printed}");
 }
 
 #[test]

@@ -34,10 +34,16 @@ static RUN: OnceLock<Run> = OnceLock::new();
 static TOTALS: LazyLock<Mutex<Totals>> = LazyLock::new(Mutex::default);
 /// Held while a report is saved. It tells whether that was the last, which nothing may replace.
 static HAS_SAVED_LAST: Mutex<bool> = Mutex::new(false);
+static IS_FORKED_CHILD: AtomicBool = AtomicBool::new(false);
 
 thread_local! {
     /// When this thread ended. If it goes on to make the last report, that is when the run ended.
     static THREAD_END: Cell<Option<u64>> = const { Cell::new(None) };
+}
+
+/// A forked child has its parent's figures, and perhaps locks that nobody will let go of.
+pub(crate) fn note_fork() {
+    IS_FORKED_CHILD.store(true, Relaxed);
 }
 
 pub(crate) fn note_thread_end() {
@@ -79,7 +85,7 @@ pub(crate) fn start(control: Control) {
 /// a thread never waits for itself, and once the process `is_ending`, all waits share one bound.
 pub(crate) fn with_totals<R>(is_ending: bool, work: impl FnOnce(&mut Totals) -> R) -> Option<R> {
     thread_local!(static IS_INSIDE: Cell<bool> = const { Cell::new(false) });
-    if IS_INSIDE.replace(true) {
+    if IS_FORKED_CHILD.load(Relaxed) || IS_INSIDE.replace(true) {
         return None;
     }
     let _leave = DropGuard::new((), |()| IS_INSIDE.set(false));

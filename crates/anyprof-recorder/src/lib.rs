@@ -145,7 +145,7 @@ impl Profiler for Recorder {
         end: End,
         now: &Now,
     ) {
-        range(&mut thread.buffer, end.site).end(zone.begin, now.ticks(), Outcome::Finished);
+        range(&mut thread.buffer, end.site).end(zone.begin, now.ticks(), Outcome::Finished, &[]);
     }
 
     #[inline]
@@ -205,8 +205,8 @@ impl Profiler for Recorder {
             let frames = frames(buffer, series);
             return state.frames.end(series, frames, state.innermost, begin, now.ticks());
         }
-        range(buffer, end.site).end(begin, now.ticks(), end.outcome);
-        end_in_tree(buffer, token, end, now);
+        range(buffer, end.site).end(begin, now.ticks(), end.outcome, &[]);
+        end_in_tree(thread, token, end, now);
     }
 
     fn future_begin(
@@ -227,7 +227,7 @@ impl Profiler for Recorder {
         end: End,
         now: &Now,
     ) {
-        end_in_tree(&mut thread.buffer, token, end, now);
+        end_in_tree(thread, token, end, now);
     }
 
     #[inline(always)]
@@ -282,8 +282,11 @@ impl Profiler for Recorder {
     }
 
     fn process(&self, event: ProcessEvent) {
-        if matches!(event, ProcessEvent::Paused | ProcessEvent::Resumed) {
-            pauses::set_paused(event == ProcessEvent::Paused);
+        match event {
+            ProcessEvent::Paused => pauses::set_paused(true),
+            ProcessEvent::Resumed => pauses::set_paused(false),
+            ProcessEvent::InForkedChild => delivery::note_fork(),
+            _ => {}
         }
     }
 
@@ -341,9 +344,11 @@ fn begin_in_tree(thread: &mut Thread<Recorder>, span: &Span<'_>, now: &Now) -> T
 }
 
 #[inline]
-fn end_in_tree(buffer: &mut Buffer, token: Token, end: End, now: &Now) {
-    if let Some(lifetimes) = in_tree(buffer, PlaceId::in_token(token), end.site) {
-        lifetimes.end(token.1, now.ticks(), end.outcome);
+fn end_in_tree(thread: &mut Thread<Recorder>, token: Token, end: End, now: &Now) {
+    let place = PlaceId::in_token(token);
+    if let Some(lifetimes) = in_tree(&mut thread.buffer, place, end.site) {
+        let text = thread.state.details.take_popped_text(place);
+        lifetimes.end(token.1, now.ticks(), end.outcome, text);
     }
 }
 

@@ -55,7 +55,7 @@ impl Lifetimes {
     }
 
     #[inline]
-    pub fn end(&mut self, begin: u64, now: u64, outcome: Outcome) {
+    pub fn end(&mut self, begin: u64, now: u64, outcome: Outcome, text: &[u8]) {
         self.ended += 1;
         self.sum += i128::from(now);
         self.coverage.add_step(now, -1);
@@ -67,7 +67,7 @@ impl Lifetimes {
         let ticks = now.saturating_sub(begin);
         self.durations.add(ticks);
         if ticks > self.slowest.ticks {
-            self.slowest.replace(ticks, begin, self.ended, &[]);
+            self.slowest.replace(ticks, begin, self.ended, text);
         }
     }
 
@@ -141,7 +141,7 @@ fn a_hundred_thousand_ranges_that_stay_open_for_eleven_hours_add_up() {
     const HOURS: u64 = 11 * 3600 * 5_000_000_000;
     let (mut opened, mut closed) = (Lifetimes::new(&SITE), Lifetimes::new(&SITE));
     (0..100_000).for_each(|begin| opened.begin(begin));
-    (0..50_000).for_each(|begin| closed.end(begin, begin + HOURS, Outcome::Finished));
+    (0..50_000).for_each(|begin| closed.end(begin, begin + HOURS, Outcome::Finished, &[]));
     opened.merge(closed);
     let expected = 100_000 * i128::from(HOURS) - (50_000..100_000).sum::<i128>();
     assert!(expected > u64::MAX.into());

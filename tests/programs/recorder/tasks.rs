@@ -61,15 +61,15 @@ pub fn futures_of_all_fates() {
 #[cfg(feature = "tracing")]
 pub fn instrumented_futures() {
     #[tracing::instrument]
-    async fn request() {
+    async fn request(id: u32) {
         for _ in 0..3 {
-            wait(5).await;
+            wait(if id == 7 { 150 } else { 5 }).await;
         }
     }
     anyprof::bridge::install().unwrap();
     run(async {
-        for _ in 0..10 {
-            request().await;
+        for id in 1..=10 {
+            request(id).await;
         }
     });
 }

@@ -33,7 +33,7 @@ pub struct Position {
     pub(crate) frames: FrameWatch,
     /// When the thread began to wait for a lock.
     pub(crate) waiting_since: u64,
-    details: Details,
+    pub(crate) details: Details,
 }
 
 /// Where a site's latest call came from and went to.
@@ -296,7 +296,7 @@ impl Position {
     #[inline(always)]
     fn drop_details(&mut self, zone: Zone) {
         if zone.is_detailed() {
-            self.details.pop();
+            self.details.pop(zone.place());
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::cmp::Reverse;
 
+use super::remarks;
 use crate::table::{Table, Tone};
 use crate::text::shortened;
-use crate::tree::{Branch, LEAST_SPIKE_NS, MOST_CHILDREN, Order, Tree};
+use crate::tree::{Branch, MOST_CHILDREN, Order, Tree};
 use crate::units::{bytes, count, time};
 use crate::{Cause, Lock, Report, Row, RowKind, SlowFrame};
 
@@ -68,14 +69,7 @@ pub(super) fn futures(rows: &[Row], width: usize, folds: bool, order: Order) -> 
                 cells.extend([time(polls.busy_ns), format!("{per_call:.1}")]);
                 cells.extend([row.cancelled, row.unfinished].map(unless_zero));
                 table.row(Tone::Plain, &cells);
-                // Only the innermost future of a long poll is to blame for it.
-                let of_child = |&child: &usize| Some(rows[child].polls.as_ref()?.longest_ns);
-                let in_child_ns = tree.children(index).iter().filter_map(of_child).max();
-                if polls.longest_ns
-                    > (10 * LEAST_SPIKE_NS).max(in_child_ns.unwrap_or(0).saturating_mul(2))
-                {
-                    table.remark(&format!("longest poll {}", time(polls.longest_ns)));
-                }
+                table.remark(&remarks::about_future(&rows, &tree, index));
             }
             _ => table.row(Tone::Aside, &[format!("{indent}({} more)", members.len())]),
         }

@@ -83,13 +83,30 @@ impl<'a> Remarks<'a> {
 
     fn slowest(&self, index: usize) -> Option<String> {
         let row = &self.rows[index];
-        let call = row.slowest.as_ref().filter(|_| row.calls > 1 && row.kind != RowKind::Future)?;
-        let number = format!("slowest: #{}", call.number);
-        match &call.text {
-            Some(text) => Some(format!("{number} \"{}\"", shortened(text, LONGEST_TEXT))),
-            // With several threads the number alone says little, since each counts its own.
-            None => (self.spikes.contains(&index) && row.threads == 1).then_some(number),
-        }
+        // With several threads the number alone says little, since each counts its own.
+        let is_spike = self.spikes.contains(&index) && row.threads == 1;
+        slowest(row, is_spike).filter(|_| row.kind != RowKind::Future)
+    }
+}
+
+/// What is said in the table of futures.
+pub(super) fn about_future(rows: &[Row], tree: &Tree<'_>, index: usize) -> String {
+    let longest_poll = |row: usize| rows[row].polls.as_ref().map_or(0, |polls| polls.longest_ns);
+    let in_child_ns = tree.children(index).iter().map(|&child| longest_poll(child)).max();
+    // Only the innermost future of a long poll is to blame for it.
+    let least_ns = (10 * LEAST_SPIKE_NS).max(in_child_ns.unwrap_or(0).saturating_mul(2));
+    let blocks = longest_poll(index) > least_ns;
+    let blocking = blocks.then(|| format!("longest poll {}", time(longest_poll(index))));
+    blocking.into_iter().chain(slowest(&rows[index], false)).collect::<Vec<_>>().join("; ")
+}
+
+/// Names the slowest call if it has a text, or if it `is_spike`.
+fn slowest(row: &Row, is_spike: bool) -> Option<String> {
+    let call = row.slowest.as_ref().filter(|_| row.calls > 1)?;
+    let number = format!("slowest: #{}", call.number);
+    match &call.text {
+        Some(text) => Some(format!("{number} \"{}\"", shortened(text, LONGEST_TEXT))),
+        None => is_spike.then_some(number),
     }
 }
 
