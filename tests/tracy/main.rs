@@ -4,6 +4,7 @@
 
 mod appending;
 mod backlog;
+mod building;
 mod content;
 mod ending;
 mod extras;

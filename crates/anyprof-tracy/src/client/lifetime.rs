@@ -12,8 +12,9 @@ use super::exported;
 // clients into the program, so it must not compile.
 const _: () = {
     #[diagnostic::on_unimplemented(
-        message = "Cargo.lock holds an older Tracy client: run `cargo update tracy-client`",
-        label = "tracy-client must use tracy-client-sys 0.31"
+        message = "Cargo.lock holds an older Tracy client: run `cargo update --recursive tracy-client`",
+        label = "tracy-client must use tracy-client-sys 0.31",
+        note = "if your Cargo.toml asks for tracy-client 0.18, change that to 0.19 instead"
     )]
     trait IsOurVersion {}
     impl IsOurVersion for sys::___tracy_source_location_data {}
