@@ -66,7 +66,7 @@ impl Kit {
 
     /// The compiler and the commit.
     pub fn label(&self) -> Result<String> {
-        Ok(fs::read_to_string(self.folder.join(LABEL_FILE))?)
+        Ok(fs::read_to_string(self.folder.join(LABEL_FILE))?.trim().to_owned())
     }
 
     /// Replaces the kit with one of just these programs, so that none in it is stale.

@@ -99,7 +99,7 @@ impl Lab {
         let port = free_port()?.to_string();
         command.env("TRACY_PORT", &port).env("HOTPATH_METRICS_SERVER_OFF", "1");
         command.envs(variable_of(state)).envs(setup.variables.iter().copied());
-        if setup.counts_zones {
+        if setup.counts_zones && state.feature() == "recorder" {
             command.env("ANYPROF_REPORT", REPORT_FILE).env("ANYPROF_PRINT", "off");
         }
         // A pipe would stay open for as long as any of nsys's own helpers runs.

@@ -189,7 +189,8 @@ fn judge_crowded_trace(results: &Results, state: State) -> Option<Verdict> {
 /// One verdict on all events, which names the steepest of those that miss.
 fn judge_flatness(results: &Results, state: State) -> Option<Verdict> {
     const NAMED: usize = 6;
-    let many = results.thread_counts(state).pop().filter(|&threads| threads > 1)?;
+    // With no backend there is no code of ours to judge.
+    let many = results.thread_counts(state).pop().filter(|&threads| threads > 1 && state != Off)?;
     let growth =
         |event, who| Some(results.ns(state, event, who, many)? / results.ns(state, event, who, 1)?);
     let is_judged = |event: &&str| {
