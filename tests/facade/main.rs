@@ -5,11 +5,11 @@
 mod allocations;
 #[cfg(feature = "attributes")]
 mod attributes;
+mod backends;
 #[cfg(feature = "tracing")]
 mod bridge;
 #[cfg(feature = "tracing")]
 mod bridge_properties;
-mod backends;
 mod calls;
 mod control;
 mod filters;

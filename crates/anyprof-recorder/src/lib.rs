@@ -137,6 +137,25 @@ impl Profiler for Recorder {
         }
     }
 
+    #[inline(always)]
+    fn zone_begin_shortcut(
+        &self,
+        Thread { state, buffer, .. }: &mut Thread<Self>,
+        site: &'static RecordedSite,
+    ) -> Option<Zone> {
+        buffer.zones.try_begin(state, site.id, state.innermost)
+    }
+
+    #[inline(always)]
+    fn zone_end_shortcut(
+        &self,
+        thread: &mut Thread<Self>,
+        _: &'static RecordedSite,
+        zone: Zone,
+    ) -> bool {
+        thread.state.try_end(zone)
+    }
+
     fn zone_outlived(
         &self,
         thread: &mut Thread<Self>,

@@ -17,7 +17,8 @@ use crate::callsite::Callsite;
 
 const COLLECT_EVERY: Duration = Duration::from_millis(5);
 
-pub(crate) type GpuTimer<'a> = TimedZone<'a, Cuda, Set>;
+/// Boxed, so that the guard of an idle zone stays in registers.
+pub(crate) type GpuTimer<'a> = Box<TimedZone<'a, Cuda, Set>>;
 
 /// Once the last collection has begun, the driver may go away.
 fn is_running() -> bool {
@@ -52,7 +53,9 @@ pub(crate) fn open<'a>(
             let Some(first) = timed.indices().next().filter(|_| is_running()) else { return };
             as_internal(|| {
                 let span = opening.span(first);
-                timer = timeline().and_then(|it| it.begin(&mut thread.gpu, stream, &span, timed));
+                let zone =
+                    timeline().and_then(|it| it.begin(&mut thread.gpu, stream, &span, timed));
+                timer = zone.map(Box::new);
                 if timer.is_some() {
                     COLLECTING.call_once(start_collecting);
                 }
@@ -66,9 +69,11 @@ pub(crate) fn open<'a>(
 #[inline(never)]
 pub(crate) fn stop(timer: GpuTimer<'_>) {
     // While the thread is inside, a signal handler's events cannot reach the same track.
-    if let Some(_inside) = threads::enter_existing().filter(|_| is_running()) {
-        as_internal(|| timeline().map(|timeline| timeline.end(timer)));
-    }
+    let inside = threads::enter_existing().filter(|_| is_running());
+    as_internal(|| match inside.as_ref().and_then(|_| timeline()) {
+        Some(timeline) => timeline.end(*timer),
+        None => drop(timer),
+    });
 }
 
 /// Runs `name_it` with the clean name, if some backend may ever want it.

@@ -1,4 +1,4 @@
-//! Runs the lock under loom, which tries every interleaving and weak-memory outcome.
+//! Runs the lock under loom, which tries out interleavings and weak-memory outcomes.
 //!
 //! Loom has no fence for all threads. The system promises that one acts as a full fence on its
 //! caller, and turns each [`light_fence`] into a full one. So here both are full fences, and the
@@ -52,7 +52,10 @@ pub fn wait_until(_timeout: Duration, mut done: impl FnMut() -> bool) -> bool {
 fn owner_and_visitor_never_overlap_with_or_without_the_systems_fence() {
     for has_system_fence in [true, false] {
         HAS_SYSTEM_FENCE.store(has_system_fence, Relaxed);
-        loom::model(|| {
+        let mut model = loom::model::Builder::new();
+        // Both sides spin, so there is no end to the runs with more thread switches.
+        model.preemption_bound = Some(3);
+        model.check(|| {
             let lock = Arc::new(OwnerLock::new(0));
             let shared = Arc::clone(&lock);
             let visitor = loom::thread::spawn(move || {
