@@ -142,6 +142,10 @@ fn a_program_that_closes_every_descriptor_keeps_its_files_and_can_be_viewed_agai
             assert!(first.finish().count("work") >= 1000);
         }
         running.wait_for_output("reopened");
+        // The closed port lingers until the listener wakes, and would reset a viewer that came now.
+        let descriptors = || std::fs::read_dir(format!("/proc/{}/fd", running.id())).unwrap();
+        let number = |entry: std::fs::DirEntry| entry.file_name().to_str()?.parse::<u32>().ok();
+        running.wait_until(|| descriptors().flatten().filter_map(number).any(|it| it >= 900));
         let second = or_skip!(Tap::on(port.number));
         let finished = running.finish().succeeded();
         assert_eq!(second.finish().count("work"), 500);

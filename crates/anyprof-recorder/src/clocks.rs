@@ -19,9 +19,7 @@ pub(crate) struct Costs {
 }
 
 pub(crate) static COSTS: LazyLock<Costs> = LazyLock::new(|| {
-    // The way that a zone reads it, which matters in a build that is not optimised.
-    let read = |_| _ = black_box(clock::now().ticks());
-    let many_clock_reads = best_of(3, || (0..READS).for_each(read));
+    let many_clock_reads = best_of(3, || (0..READS).for_each(|_| _ = black_box(clock::ticks())));
     let cpu_read = best_of(3, || _ = black_box(thread_cpu_ns()));
     Costs { many_clock_reads, long_call: (1000 * cpu_read).max(100 * many_clock_reads) }
 });

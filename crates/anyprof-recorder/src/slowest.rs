@@ -7,9 +7,10 @@ use crate::storage::{Merge, reserve};
 
 #[derive(Clone, Default)]
 pub(crate) struct Slowest {
+    /// 0 if there has been no call.
     pub ticks: u64,
-    /// From 1, or 0 if there has been no call.
-    pub number: u64,
+    /// From 1. It is 0 for a call that was counted with figures that have been collected since.
+    number: u64,
     begin: u64,
     text: Vec<u8>,
 }
@@ -24,8 +25,8 @@ impl Slowest {
     }
 
     pub fn describe(&self, window: Window) -> Option<SlowestCall> {
-        (self.number > 0).then(|| SlowestCall {
-            number: self.number,
+        (self.ticks > 0).then(|| SlowestCall {
+            number: self.number.max(1),
             at_ns: window.at_ns(self.begin),
             text: (!self.text.is_empty()).then(|| String::from_utf8_lossy(&self.text).into()),
         })
@@ -33,7 +34,7 @@ impl Slowest {
 
     /// Renumbers it to follow this many earlier calls.
     pub fn come_after(&mut self, calls: u64) {
-        self.number += if self.number > 0 { calls } else { 0 };
+        self.number += calls;
     }
 }
 

@@ -212,7 +212,7 @@ impl Zones {
             ungranted += recent.grant;
         }
         if (went_on || spans_ticks) && length > calls.slowest.ticks {
-            let number = calls.count().saturating_sub(ungranted.into()).max(1);
+            let number = calls.count().saturating_sub(ungranted.into());
             calls.slowest.replace(length, end - length, number, at.text_of(zone));
         }
         self.table.charge(place, caller, credit.into());

@@ -73,7 +73,7 @@ impl CallTable {
             } else if ticks > 8 * super::coarse::period() {
                 // An untimed call was counted as it began, and its start is known only roughly.
                 calls.coverage.add_zone(zone.begin, now);
-                calls.slowest.replace(ticks, zone.begin, 1, &[]);
+                calls.slowest.replace(ticks, zone.begin, 0, &[]);
             }
         }
         table

@@ -11,8 +11,9 @@ use super::coarse::{self, Dice};
 use crate::clocks::COSTS;
 use crate::storage::Merge;
 
-/// A call is tiny if it takes less than this many reads of the clock.
-const TINY: u64 = 10;
+/// A call is tiny if it takes less than this many reads of the clock. Without optimisation,
+/// even an empty zone takes about twenty.
+const TINY: u64 = if cfg!(debug_assertions) { 50 } else { 10 };
 /// Rows with fewer calls than this are always exact.
 const FIRST_CALLS: u64 = 4096;
 /// A row is judged by runs of this many calls.
