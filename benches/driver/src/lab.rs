@@ -9,13 +9,12 @@ use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use protocol::{State, TRACE_FILE};
+use protocol::{REPORT_FILE, State, TRACE_FILE};
 use tempfile::TempDir;
 
 use crate::kit::{Kit, Program, pinned_tool};
 use crate::shell::{Result, ending, field, output_of};
 
-const REPORT_FILE: &str = "report.json";
 const CAPTURE_LOG: &str = "capture.log";
 
 pub struct Lab {
@@ -54,7 +53,7 @@ impl Run {
         self.folder.path().join(name)
     }
 
-    /// The report that it saved, if [`Setup::counts_zones`] was set.
+    /// The report that it saved as [`REPORT_FILE`].
     pub fn saved_report(&self) -> Result<serde_json::Value> {
         Ok(serde_json::from_slice(&fs::read(self.path(REPORT_FILE))?)?)
     }
@@ -99,8 +98,8 @@ impl Lab {
         let port = free_port()?.to_string();
         command.env("TRACY_PORT", &port).env("HOTPATH_METRICS_SERVER_OFF", "1");
         command.envs(variable_of(state)).envs(setup.variables.iter().copied());
-        if setup.counts_zones && state.feature() == "recorder" {
-            command.env("ANYPROF_REPORT", REPORT_FILE).env("ANYPROF_PRINT", "off");
+        if setup.counts_zones {
+            command.env("ANYPROF_PRINT", "off");
         }
         // A pipe would stay open for as long as any of nsys's own helpers runs.
         let log = folder.path().join("output.log");

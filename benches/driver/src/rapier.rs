@@ -33,7 +33,7 @@ impl Row {
 type Placed = (Vec<String>, Row);
 
 fn call_tree(lab: &Lab, filter: &str) -> Result<Vec<Placed>> {
-    let variables = &[("ANYPROF_FILTER", filter)];
+    let variables = &[("ANYPROF_FILTER", filter), ("ANYPROF_REPORT", protocol::REPORT_FILE)];
     let setup = Setup { variables, counts_zones: true, ..Setup::default() };
     let run = lab.run(State::Report, &[lab.program(State::Report, RAPIER.name)?], &setup)?;
     let rows: Vec<Row> = serde_json::from_value(run.succeeded()?.saved_report()?["zones"].take())?;

@@ -26,7 +26,10 @@ impl Now {
     /// The time in ticks, which `host::clock::Scale` converts to nanoseconds.
     #[inline(always)]
     pub fn ticks(&self) -> u64 {
-        let ticks = self.reading.get().unwrap_or_else(self.read);
+        let ticks = match self.reading.get() {
+            Some(ticks) => ticks,
+            None => (self.read)(),
+        };
         self.reading.set(Some(ticks));
         ticks
     }

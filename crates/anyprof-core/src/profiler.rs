@@ -60,6 +60,10 @@ pub trait Profiler: Sync + Sized + 'static {
     /// The least serious log that you keep. Below it, `tracing` events stay disabled for your sake.
     const LOWEST_LOG_LEVEL: Level = Level::Trace;
 
+    /// Whether you need [`Released`](crate::LockStep::Released) even while your word in that lock is
+    /// zero. Without it, a lock that nobody waits for costs half as much.
+    const WANTS_EVERY_RELEASE: bool = true;
+
     /// Whether you can go on recording while thread-locals and other libraries are torn down.
     ///
     /// By default a backend is flushed before the thread-locals and exit hooks that were registered
@@ -108,7 +112,8 @@ pub trait Profiler: Sync + Sized + 'static {
     ///
     /// You need not write this. If you do, do what [`zone_begin`](Self::zone_begin) would where that
     /// takes no call, and otherwise change nothing and return `None`. The facade then saves neither
-    /// registers nor `errno`, which is worth about two nanoseconds.
+    /// registers nor `errno`, which is worth some nanoseconds. The clock for it is
+    /// `host::clock::ticks_with_no_call`.
     #[inline(always)]
     fn zone_begin_shortcut(
         &self,
@@ -121,12 +126,7 @@ pub trait Profiler: Sync + Sized + 'static {
     /// The same for [`zone_end`](Self::zone_end), of any zone that only you saw begin and that ends
     /// in the usual way. Return whether you have ended it.
     #[inline(always)]
-    fn zone_end_shortcut(
-        &self,
-        thread: &mut Thread<Self>,
-        site: &'static Self::Site,
-        zone: Self::Zone,
-    ) -> bool {
+    fn zone_end_shortcut(&self, thread: &mut Thread<Self>, zone: Self::Zone) -> bool {
         false
     }
 

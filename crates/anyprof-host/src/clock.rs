@@ -48,6 +48,7 @@ pub fn start() {
 }
 
 /// Whether [`ticks`] reads the CPU's own counter.
+#[inline]
 pub fn uses_counter() -> bool {
     USES_COUNTER.load(Relaxed)
 }
@@ -56,6 +57,12 @@ pub fn uses_counter() -> bool {
 #[inline(always)]
 pub fn ticks() -> u64 {
     if USES_COUNTER.load(Relaxed) { counter::read() } else { elapsed_ns() }
+}
+
+/// [`ticks`], if reading them takes no call.
+#[inline(always)]
+pub fn ticks_with_no_call() -> Option<u64> {
+    USES_COUNTER.load(Relaxed).then(counter::read)
 }
 
 /// This moment, for which [`ticks`] is read when somebody first asks.

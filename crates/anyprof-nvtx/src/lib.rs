@@ -33,6 +33,8 @@ impl Profiler for Nvtx {
     type Buffer = ();
     type Zone = NvtxZone;
 
+    const WANTS_EVERY_RELEASE: bool = false;
+
     fn start(&self, control: Control) -> bool {
         if !tool::attach() {
             return false;
@@ -79,6 +81,20 @@ impl Profiler for Nvtx {
         now: &Now,
     ) {
         thread.state.end_zone(site, zone, now);
+    }
+
+    #[inline(always)]
+    fn zone_begin_shortcut(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static NvtxSite,
+    ) -> Option<NvtxZone> {
+        thread.state.try_begin_zone(site)
+    }
+
+    #[inline(always)]
+    fn zone_end_shortcut(&self, thread: &mut Thread<Self>, zone: NvtxZone) -> bool {
+        thread.state.try_end_zone(zone)
     }
 
     fn zone_note(

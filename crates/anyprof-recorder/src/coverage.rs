@@ -1,13 +1,14 @@
 //! When a row's calls were under way, in bounded memory. Its wall time comes from this.
 //!
 //! A coverage is a list of steps, each of which says that at some moment more or fewer calls were
-//! open. At first it is exact. When the list is full, the moments are rounded down to a grid that
-//! is twice as coarse, and calls that span no point of the grid drop out. What remains is a fair
-//! sample of moments. All threads use the same grids, so their lists can be laid over each other to
-//! see how many of them were in the row at once, without their sharing anything as they run.
+//! open. The moments are rounded down to a grid, and calls that span no point of it drop out. The
+//! grid is finer than a microsecond at first, and becomes twice as coarse whenever the list is full.
+//! What remains is a fair sample of moments. All threads use the same grids, so their lists can be
+//! laid over each other to see how many were in the row at once, though they share nothing as they run.
 
 use anyprof_host::as_internal;
 
+use crate::clocks::COSTS;
 use crate::storage::{Merge, push};
 
 /// The most steps that a thread keeps for one row. Merged lists have room for four times as many.
@@ -19,18 +20,35 @@ struct Step {
     change: i64,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(crate) struct Coverage {
     /// The low bits of a reading, which the grid drops.
     dropped_bits: u64,
     steps: Vec<Step>,
 }
 
+impl Default for Coverage {
+    fn default() -> Self {
+        Self { dropped_bits: finest_grid(), steps: Vec::new() }
+    }
+}
+
+/// Below this, noting a call would cost a good part of its length.
+fn finest_grid() -> u64 {
+    COSTS.clock_reads(32).next_power_of_two() - 1
+}
+
 impl Coverage {
+    /// Whether a zone spans a point of the grid.
+    #[inline(always)]
+    pub fn samples(&self, begin: u64, end: u64) -> bool {
+        begin ^ end > self.dropped_bits
+    }
+
     /// Adds a zone of this thread. It absorbs those that it encloses, so a thread counts once.
     #[inline(always)]
     pub fn add_zone(&mut self, begin: u64, end: u64) {
-        if begin ^ end > self.dropped_bits {
+        if self.samples(begin, end) {
             self.add_sampled_zone(begin & !self.dropped_bits, end & !self.dropped_bits);
         }
     }
@@ -146,7 +164,7 @@ impl Ruler {
                 stretches += 1.0;
             }
         }
-        if self.dropped_bits > 0 && extent.sum > 0.0 {
+        if self.dropped_bits > finest_grid() && extent.sum > 0.0 {
             let relative_variance = squares * extent.union / extent.sum.powi(2) - 1.0;
             extent.error = (relative_variance.max(0.0) / stretches).sqrt();
         }
@@ -169,11 +187,14 @@ mod tests {
     fn a_few_calls_are_exact_and_nested_ones_count_once() {
         let thread = |zones: &[(u64, u64)]| {
             let mut coverage = Coverage::default();
-            zones.iter().for_each(|&(begin, end)| coverage.add_zone(begin, end));
+            zones.iter().for_each(|&(begin, end)| coverage.add_zone(begin << 20, end << 20));
             coverage
         };
         let extent = extent([thread(&[(12, 15), (10, 20), (20, 30)]), thread(&[(25, 50)])]);
-        assert_eq!((extent.union, extent.sum, extent.error), (40.0, 45.0, 0.0));
+        assert_eq!(
+            [extent.union, extent.sum, extent.error],
+            [40 << 20, 45 << 20, 0].map(f64::from)
+        );
     }
 
     /// No thread is busier than another, so their totals alone would give a third of the truth.

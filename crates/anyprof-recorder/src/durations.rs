@@ -39,14 +39,21 @@ pub(crate) struct Durations {
 impl Durations {
     #[inline(always)]
     pub fn add(&mut self, ticks: u64) {
-        let position = self.uncounted.map(|latest| latest.wrapping_sub(self.lowest));
-        match position.and_then(|position| self.histogram.get_mut(position)) {
-            Some(count) => {
-                *count += 1;
-                self.uncounted = Some(bucket(ticks));
-            }
-            None => self.add_slowly(ticks),
+        if !self.try_add(ticks) {
+            self.add_slowly(ticks);
         }
+    }
+
+    /// Adds a length if nothing has to grow for that, and tells whether it did.
+    #[inline(always)]
+    pub fn try_add(&mut self, ticks: u64) -> bool {
+        let Some(latest) = &mut self.uncounted else { return false };
+        let Some(count) = self.histogram.get_mut(latest.wrapping_sub(self.lowest)) else {
+            return false;
+        };
+        *count += 1;
+        *latest = bucket(ticks);
+        true
     }
 
     #[cold]

@@ -35,7 +35,6 @@ mod totals;
 mod zones;
 
 use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_core::{
     Control, End, Event, Flush, Gpu, Kind, Level, LockStep, Memory, Note, Now, OpenZone, Outcome,
@@ -76,6 +75,7 @@ impl Profiler for Recorder {
     type Zone = Zone;
 
     const WANTS_GPU_TIMES: bool = true;
+    const WANTS_EVERY_RELEASE: bool = false;
     const OUTLIVES_TEARDOWN: bool = true;
     const LOWEST_LOG_LEVEL: Level = Level::Warn;
 
@@ -143,17 +143,12 @@ impl Profiler for Recorder {
         Thread { state, buffer, .. }: &mut Thread<Self>,
         site: &'static RecordedSite,
     ) -> Option<Zone> {
-        buffer.zones.try_begin(state, site.id, state.innermost)
+        buffer.zones.try_begin(state, site.id, state.innermost, clock::ticks_with_no_call)
     }
 
     #[inline(always)]
-    fn zone_end_shortcut(
-        &self,
-        thread: &mut Thread<Self>,
-        _: &'static RecordedSite,
-        zone: Zone,
-    ) -> bool {
-        thread.state.try_end(zone)
+    fn zone_end_shortcut(&self, thread: &mut Thread<Self>, zone: Zone) -> bool {
+        thread.buffer.zones.try_end(&mut thread.state, zone, clock::ticks_with_no_call)
     }
 
     fn zone_outlived(
@@ -380,9 +375,6 @@ fn lock_step(
     word: &AtomicUsize,
     now: &Now,
 ) {
-    if step == LockStep::Released && word.load(Relaxed) == 0 {
-        return;
-    }
     let lock = buffer.events.locks.get_or_insert_with(index, || LockUse::new(first_site));
     match step {
         LockStep::Taken => lock.taken += 1,

@@ -93,6 +93,20 @@ impl Profiler for Tracy {
     }
 
     #[inline(always)]
+    fn zone_begin_shortcut(
+        &self,
+        _: &mut Thread<Self>,
+        site: &'static TracySite,
+    ) -> Option<TracyZone> {
+        TracyZone::try_begin(site)
+    }
+
+    #[inline(always)]
+    fn zone_end_shortcut(&self, _: &mut Thread<Self>, zone: TracyZone) -> bool {
+        zone.try_end()
+    }
+
+    #[inline(always)]
     fn zone_note(
         &self,
         _: &mut Thread<Self>,

@@ -32,6 +32,18 @@ impl TracyZone {
         Self { handle, spent: 0 }
     }
 
+    /// Begins a plain zone, if it can be appended to the queue.
+    #[inline(always)]
+    pub(crate) fn try_begin(site: &'static TracySite) -> Option<Self> {
+        let handle = Handle::try_begin(site.plain_source(None)?, clock::ticks)?;
+        Some(Self { handle, spent: 0 })
+    }
+
+    #[inline(always)]
+    pub(crate) fn try_end(self) -> bool {
+        self.handle.try_end(clock::ticks)
+    }
+
     #[inline(always)]
     pub(crate) fn end(self, now: &Now) {
         self.handle.end(now);

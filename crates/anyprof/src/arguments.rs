@@ -11,6 +11,8 @@ use crate::handle::ZoneHandle;
 pub enum Text<'a> {
     /// The site's own name.
     Site,
+    /// A literal that is known to be fit for the backends.
+    Plain(&'static str),
     /// A string expression.
     Str(&'a str),
     /// A format string with its arguments.

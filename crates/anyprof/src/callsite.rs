@@ -169,6 +169,8 @@ pub(crate) struct State {
     pub has_diverged: AtomicBool,
     /// How many run-time names, events and categories have a variant of this call.
     pub variants: AtomicU32,
+    /// The variant for lengths of time, which saves each sample a search.
+    pub in_seconds: OnceRef<'static, Callsite>,
     /// The macro call that a variant came from.
     pub origin: Option<&'static Callsite>,
 }
@@ -181,6 +183,7 @@ impl State {
             verdict: AtomicU8::new(Verdict::Unregistered as u8),
             has_diverged: AtomicBool::new(false),
             variants: AtomicU32::new(0),
+            in_seconds: OnceRef::new(),
             origin,
         }
     }

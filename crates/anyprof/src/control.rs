@@ -36,6 +36,7 @@ pub fn set_profiler<P: Profiler>(profiler: &'static P) -> Result<(), Error> {
     cfg_select! {
         feature = "custom" => {
             anyprof_host::as_internal(|| crate::runtime::backends::outside::install(profiler))?;
+            crate::runtime::shortcut::add_way_for::<P>();
             start::start_outside();
             Ok(())
         }

@@ -58,11 +58,17 @@ pub fn open_plain_zone(site: &'static Callsite) -> Zone {
     live!(Zone::new(runtime::shortcut::open(site)), NO_ZONE)
 }
 
-/// Opens a zone at a site that the filter keeps.
-#[cold]
-#[inline(never)]
+/// Opens a zone at a site that the filter keeps. The match is decided at compile time.
+#[inline(always)]
 pub fn open_zone(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Zone {
-    live!(Zone::new(runtime::zones::open(site, style, name)), NO_ZONE)
+    live!(
+        Zone::new(match (style.color, style.parent, name) {
+            (None, None, Text::Site) => runtime::shortcut::open(site),
+            (None, None, Text::Str(name)) => runtime::shortcut::open_named(site, name),
+            _ => runtime::zones::open(site, style, name),
+        }),
+        NO_ZONE
+    )
 }
 
 /// Notes that a muted zone is open, so that its text does not land on its parent.
@@ -72,16 +78,18 @@ pub fn open_muted_zone() -> Zone {
 }
 
 /// Whether the thread's innermost zone is being recorded.
-#[cold]
-#[inline(never)]
+#[inline(always)]
 pub fn in_recorded_zone() -> bool {
     live!(runtime::zones::innermost_is_recorded(), false)
 }
 
-/// Adds text to the innermost zone.
-#[inline(never)]
+/// Adds text to the innermost zone. The match is decided at compile time.
+#[inline(always)]
 pub fn zone_text(text: Text<'_>) {
-    live!(runtime::zones::add_text(text));
+    live!(match text {
+        Text::Plain(text) => runtime::zones::add_clean_text(text),
+        _ => runtime::zones::add_text(text),
+    });
 }
 
 /// Adds a number to the innermost zone.
@@ -168,4 +176,10 @@ pub fn name_thread(name: Text<'_>) {
 #[inline(always)]
 pub fn literal(fixed: bool, formatted: Arguments<'_>) -> Text<'_> {
     if fixed { Text::Site } else { Text::Formatted(formatted) }
+}
+
+/// The text of a literal that has no site to keep it.
+#[inline(always)]
+pub fn template(is_plain: bool, formatted: Arguments<'_>) -> Text<'_> {
+    formatted.as_str().filter(|_| is_plain).map_or(Text::Formatted(formatted), Text::Plain)
 }

@@ -57,6 +57,12 @@ impl Lanes {
         self.add_event(site, Shape::plain(Row::Zone), [begin, end, name(site)]);
     }
 
+    /// The same, unless that takes a call. Tells whether the zone was added.
+    #[inline(always)]
+    pub fn try_add_plain_zone(&mut self, site: &NvtxSite, begin: u64, end: u64) -> bool {
+        self.try_add(site.first_lane + Shape::plain(Row::Zone).index(), [begin, end, name(site)])
+    }
+
     #[inline(always)]
     pub fn add_range(&mut self, row: Row, site: &NvtxSite, color: Option<Color>, times: [u64; 2]) {
         let (shape, [begin, end]) = (shape(row, site, color), times);
@@ -96,10 +102,18 @@ impl Lanes {
         event: [u64; N],
         destination: impl FnOnce() -> Destination,
     ) {
+        if !self.try_add(lane, event) {
+            self.make_room_and_add(lane, destination(), &{ event });
+        }
+    }
+
+    #[inline(always)]
+    fn try_add<const N: usize>(&mut self, lane: usize, event: [u64; N]) -> bool {
         match self.words.get_mut(lane) {
             Some(words) if words.capacity() - words.len() >= N => words.extend_from_slice(&event),
-            _ => self.make_room_and_add(lane, destination(), &{ event }),
+            _ => return false,
         }
+        true
     }
 
     #[cold]

@@ -45,6 +45,8 @@ pub struct NvtxZone {
     begin: u64,
     color: Option<Color>,
     route: Route,
+    /// Only for a zone that began by the shortcut, which gets no site at its end.
+    site: Option<&'static NvtxSite>,
 }
 
 /// What the backend keeps for each thread.
@@ -94,7 +96,27 @@ impl NvtxThread {
                 route => route,
             }
         };
-        NvtxZone { begin: now.ticks(), color, route }
+        NvtxZone { begin: now.ticks(), color, route, site: None }
+    }
+
+    /// Begins a zone with no arguments, if it is batched in the plainest way.
+    #[inline(always)]
+    pub(crate) fn try_begin_zone(&self, site: &'static NvtxSite) -> Option<NvtxZone> {
+        if !(self.batches_zones && site.warmth.is_warm() && site.category == 0) {
+            return None;
+        }
+        let begin = clock::ticks_with_no_call()?;
+        Some(NvtxZone { begin, color: None, route: Route::Plain, site: Some(site) })
+    }
+
+    /// Ends such a zone, if it was short and fits the batch. Tells whether it did.
+    #[inline(always)]
+    pub(crate) fn try_end_zone(&mut self, NvtxZone { begin, site, .. }: NvtxZone) -> bool {
+        let Some(site) = site else { return false };
+        let Some(end) = clock::ticks_with_no_call() else { return false };
+        end.wrapping_sub(begin) <= self.policy.long_zone_ticks
+            && end < self.window_end
+            && self.lanes.try_add_plain_zone(site, begin, end)
     }
 
     #[inline(never)]

@@ -57,10 +57,29 @@ pub(crate) struct FrameWatch {
 }
 
 impl FrameWatch {
+    /// Whether a zone at `place`, and so at its parent, can be told of with nothing to grow.
+    #[inline(always)]
+    pub fn has_room_for(&self, place: PlaceId) -> bool {
+        self.tallies.is_empty() || place.index() < self.opened.len()
+    }
+
+    #[inline(always)]
+    pub fn make_room_for(&mut self, place: PlaceId) {
+        #[cold]
+        fn grow(watch: &mut FrameWatch, place: PlaceId) {
+            grown_to(&mut watch.opened, place.index());
+            watch.tallies.iter_mut().for_each(|tally| tally.make_room(watch.opened.len()));
+        }
+        if !self.has_room_for(place) && place.has_row() {
+            grow(self, place);
+        }
+    }
+
+    /// This and [`add_zone`](Self::add_zone) ignore a place for which there is no room.
     #[inline(always)]
     pub fn open_zone(&mut self, place: PlaceId, begin: u64) {
-        if !self.tallies.is_empty() && place.has_row() {
-            *grown_to(&mut self.opened, place.index()) = begin;
+        if let Some(opened) = self.opened.get_mut(place.index()) {
+            *opened = begin;
         }
     }
 
@@ -71,6 +90,14 @@ impl FrameWatch {
         }
     }
 
+    /// Like [`add_zone`](Self::add_zone), for any two places.
+    #[inline]
+    pub fn add_any_zone(&mut self, place: PlaceId, caller: PlaceId, begin: u64, end: u64) {
+        self.make_room_for(place);
+        self.make_room_for(caller);
+        self.add_zone(place, caller, begin, end);
+    }
+
     /// Starts a frame on this thread.
     #[inline]
     pub fn begin(&mut self, series: &Series, now: u64) {
@@ -78,7 +105,7 @@ impl FrameWatch {
         if let Some(tally) = self.tallies.iter_mut().find(|tally| tally.series == index) {
             tally.restart(now);
         } else if self.tallies.len() < MOST_TALLIES {
-            push(&mut self.tallies, Tally::new(index, now));
+            push(&mut self.tallies, Tally::new(index, now)).make_room(self.opened.len());
         }
     }
 
@@ -116,6 +143,7 @@ impl FrameWatch {
         if pauses::any_since(begin) {
             return;
         }
+        self.make_room_for(innermost);
         // The tally is of another stretch of time if the frame began on another thread.
         let is_ours =
             |tally: &&mut Tally| (tally.series, tally.began) == (series.name.index, begin);

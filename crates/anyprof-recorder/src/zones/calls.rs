@@ -11,20 +11,26 @@ use crate::places::PlaceId;
 use crate::slowest::Slowest;
 use crate::storage::{Merge, Sparse};
 
+/// By then the histogram has grown, and the coverage leaves out most calls.
+const CALLS_BEFORE_ROUTINE: u64 = 2048;
+
 /// Times are in ticks. They are signed, because a report that follows a taken one starts with a
 /// debt: the time that the zones which were open then have already been given.
 #[derive(Clone, Default)]
+#[repr(C)] // what every timed call touches comes first
 pub(crate) struct Calls {
-    parent: PlaceId,
-    pub timed: u64,
     /// The length of all calls.
     pub sum: i128,
-    pub durations: Durations,
-    pub coverage: Coverage,
-    pub slowest: Slowest,
-    pub pace: Pace,
+    pub timed: u64,
+    parent: PlaceId,
     /// Whether the calls are too short to be worth asking for their time on the CPU.
     pub skips_cpu: bool,
+    /// A longer call is not routine.
+    longest_routine: u64,
+    pub coverage: Coverage,
+    pub durations: Durations,
+    pub slowest: Slowest,
+    pub pace: Pace,
     /// The part of `sum` in calls that ran inside another call of this place.
     pub repeated: i128,
     /// The part of `sum` in other calls that did not run directly inside their parent.
@@ -59,7 +65,37 @@ impl Calls {
         self.coverage.add_zone(begin, end);
         if ticks > self.slowest.ticks {
             self.slowest.replace(ticks, begin, self.count(), text());
+            self.longest_routine = ticks.min(COSTS.long_call);
         }
+    }
+
+    /// Whether the next call can be expected to be routine.
+    #[inline(always)]
+    pub fn is_routine(&self) -> bool {
+        self.skips_cpu && (CALLS_BEFORE_ROUTINE..self.pace.next_review).contains(&self.timed)
+    }
+
+    /// Adds a call that ends now, if that only takes counting, and then gives its end.
+    #[inline(always)]
+    pub fn try_add_routine(
+        &mut self,
+        begin: u64,
+        clock: impl FnOnce() -> Option<u64>,
+    ) -> Option<u64> {
+        if self.timed + 1 >= self.pace.next_review {
+            return None;
+        }
+        let end = clock()?;
+        let ticks = end.wrapping_sub(begin);
+        if ticks > self.longest_routine
+            || self.coverage.samples(begin, end)
+            || !self.durations.try_add(ticks)
+        {
+            return None;
+        }
+        self.timed += 1;
+        self.sum += i128::from(ticks);
+        Some(end)
     }
 
     /// Adds the CPU time of a call that began at `cpu_ns`, if it was long enough to be worth asking.

@@ -1,8 +1,11 @@
 //! Opens and closes zones. This is the recorder's hot path.
 //!
 //! A zone takes one of two ways. An *untimed* one, of a hot and tiny row, counts down that row's
-//! grant and loads the coarse clock at each end: that is all, and it is inlined. A *timed* one reads
-//! the exact clock and updates its row's figures. [`pace`] decides which it is.
+//! grant and loads the coarse clock at each end. A *timed* one reads the exact clock and updates its
+//! row's figures. [`pace`] decides which it is.
+//!
+//! Once a row has had many calls, most of its timed ones are *routine*: they set no record and need
+//! nothing to grow. Those and the untimed ones are inlined, and make no call.
 
 pub(crate) mod calls;
 mod coarse;
@@ -43,12 +46,14 @@ struct Recent {
     place: PlaceId,
     /// How many more calls may go untimed.
     grant: u32,
+    /// Whether the calls after those can be expected to be routine.
+    is_routine: bool,
 }
 
 impl Default for Recent {
     /// Right for any site: nothing under a call with no row has a row.
     fn default() -> Self {
-        Self { parent: PlaceId::NOWHERE, place: PlaceId::NOWHERE, grant: 0 }
+        Self { parent: PlaceId::NOWHERE, place: PlaceId::NOWHERE, grant: 0, is_routine: false }
     }
 }
 
@@ -67,20 +72,34 @@ impl Zones {
             return self.begin_poll(at, PlaceId::in_token(token), now);
         }
         let parent = at.innermost.or_given(span.parent);
-        let untimed = self.try_begin(at, site_id, parent);
-        let zone = untimed.unwrap_or_else(|| self.begin_with_no_grant(at, parent, span.site, now));
+        let zone = self.try_begin(at, site_id, parent, || Some(now.ticks()));
+        let zone = zone.unwrap_or_else(|| self.begin_with_no_grant(at, parent, span.site, now));
         span.formatted_name.map_or(zone, |name| at.offer_text(zone, name))
     }
 
-    /// Begins an untimed zone, if the site has a grant at hand.
+    /// Begins an untimed zone if the site has a grant at hand, or else one that should be routine.
     #[inline(always)]
-    pub fn try_begin(&mut self, at: &mut Position, site_id: u32, parent: PlaceId) -> Option<Zone> {
-        let (recent, tick) = (self.recent.get_mut(site_id as usize)?, coarse::read());
-        if recent.parent != parent || recent.grant == 0 || tick == coarse::STOPPED {
+    pub fn try_begin(
+        &mut self,
+        at: &mut Position,
+        site_id: u32,
+        parent: PlaceId,
+        clock: impl FnOnce() -> Option<u64>,
+    ) -> Option<Zone> {
+        let recent = self.recent.get_mut(site_id as usize).filter(|it| it.parent == parent)?;
+        let zone = if recent.grant > 0 {
+            let tick = Some(coarse::read()).filter(|&tick| tick != coarse::STOPPED)?;
+            recent.grant -= 1;
+            Zone::untimed(recent.place, at.innermost, tick)
+        } else if recent.is_routine && at.frames.has_room_for(recent.place) {
+            let begin = clock()?;
+            at.frames.open_zone(recent.place, begin);
+            Zone::routine(recent.place, at.innermost, begin)
+        } else {
             return None;
-        }
-        recent.grant -= 1;
-        Some(Zone::untimed(recent.place, std::mem::replace(&mut at.innermost, recent.place), tick))
+        };
+        at.innermost = recent.place;
+        Some(zone)
     }
 
     #[inline(never)]
@@ -96,7 +115,7 @@ impl Zones {
             if let Some(earlier) = self.table.rows.get_mut(recent.place.index()) {
                 earlier.pace.unclaimed += recent.grant;
             }
-            *recent = Recent { parent, place: at.routes.place(parent, site), grant: 0 };
+            *recent = Recent { parent, place: at.routes.place(parent, site), ..Recent::default() };
         }
         let place = recent.place;
         let Some(calls) = self.table.at(place) else { return at.enter_timed(place, None, now) };
@@ -108,6 +127,7 @@ impl Zones {
             }
             calls.pace.give_back(grant);
         }
+        recent.is_routine = calls.is_routine();
         at.enter_timed(place, Some(calls), now)
     }
 
@@ -120,20 +140,54 @@ impl Zones {
 
     #[inline(always)]
     pub fn end(&mut self, at: &mut Position, site: &'static Site, zone: Zone, now: &Now) {
-        if at.try_end(zone) {
+        let is_clock_shared = now.ticks_if_read().is_some();
+        if self.try_end(at, zone, || Some(now.ticks())) {
             return;
         }
         at.innermost = zone.caller();
         if zone.is_timed() {
-            self.end_timed(at, zone, now.ticks_if_read().is_some(), now.ticks());
+            self.end_timed(at, site, zone, is_clock_shared, now.ticks());
         } else {
             cold_path();
             self.end_untimed(at, site, zone);
         }
     }
 
+    /// Ends an untimed or a routine zone, and tells whether it was one.
+    #[inline(always)]
+    pub fn try_end(
+        &mut self,
+        at: &mut Position,
+        zone: Zone,
+        clock: impl FnOnce() -> Option<u64>,
+    ) -> bool {
+        let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
+        if zone.is_plain_and_untimed() && begin == coarse::read() {
+            // It is counted already, and has no time.
+        } else if zone.may_be_routine()
+            && at.frames.has_room_for(place)
+            && !pauses::any_since(begin)
+            && let Some(calls) = self.table.rows.get_mut(place.index())
+            && calls.nests_in(caller)
+            && let Some(end) = calls.try_add_routine(begin, clock)
+        {
+            at.frames.add_zone(place, caller, begin, end);
+        } else {
+            return false;
+        }
+        at.innermost = caller;
+        true
+    }
+
     #[inline(never)]
-    fn end_timed(&mut self, at: &mut Position, zone: Zone, is_clock_shared: bool, mut end: u64) {
+    fn end_timed(
+        &mut self,
+        at: &mut Position,
+        site: &Site,
+        zone: Zone,
+        is_clock_shared: bool,
+        mut end: u64,
+    ) {
         let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
         let Some(calls) = self.table.at(place) else {
             cold_path();
@@ -162,13 +216,16 @@ impl Zones {
             // If the whole process was held up, the next tick would hand this call's time to another.
             coarse::stop_if_stale(end);
         }
+        if let Some(recent) = self.recent.get_mut(site.id as usize) {
+            recent.is_routine &= calls.is_routine();
+        }
         if !calls.nests_in(caller) {
             self.table.charge_guest(place, caller, ticks.into());
         }
         if pauses::any_since(begin) {
             self.table.charge_pause(place, caller, pauses::between(begin, end).into());
         }
-        at.frames.add_zone(place, caller, begin, end);
+        at.frames.add_any_zone(place, caller, begin, end);
         at.drop_details(zone);
     }
 
@@ -219,7 +276,7 @@ impl Zones {
         if pauses::any_since(begin) {
             self.table.charge_pause(place, caller, pauses::between(tick - credit, tick).into());
         }
-        at.frames.add_zone(place, caller, tick - credit, tick);
+        at.frames.add_any_zone(place, caller, tick - credit, tick);
     }
 
     /// Ends a zone that goes on after the one around it, and so has no length in the tree.
@@ -249,16 +306,6 @@ impl Zones {
 }
 
 impl Position {
-    /// Ends a zone if nothing more is to be done for it, and tells whether that is so.
-    #[inline(always)]
-    pub(crate) fn try_end(&mut self, zone: Zone) -> bool {
-        let is_done = !zone.is_timed() && !zone.is_detailed() && zone.begin == coarse::read();
-        if is_done {
-            self.innermost = zone.caller();
-        }
-        is_done
-    }
-
     /// The clock is read last, to leave the recorder's own work out of the zone.
     #[inline(always)]
     fn enter_timed(&mut self, place: PlaceId, calls: Option<&Calls>, now: &Now) -> Zone {
@@ -273,6 +320,7 @@ impl Position {
             }
             self.details.push(thread_cpu_ns());
         }
+        self.frames.make_room_for(place);
         let begin = now.ticks();
         self.frames.open_zone(place, begin);
         Zone::timed(place, caller, begin, asks_cpu.is_some())

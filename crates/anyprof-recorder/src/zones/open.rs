@@ -6,6 +6,8 @@ use crate::places::PlaceId;
 
 const TIMED: u64 = 1 << 31;
 const DETAILED: u64 = 1 << 30;
+const ROUTINE: u64 = 1 << 29;
+const FLAGS: u64 = TIMED | DETAILED | ROUTINE;
 
 /// What the recorder keeps for each open zone.
 ///
@@ -31,9 +33,25 @@ impl Zone {
         Self { begin, packed: Self::untimed(place, caller, begin).packed | flags }
     }
 
+    /// A timed zone that is expected to be routine.
+    #[inline(always)]
+    pub(crate) fn routine(place: PlaceId, caller: PlaceId, begin: u64) -> Self {
+        Self { begin, packed: Self::untimed(place, caller, begin).packed | TIMED | ROUTINE }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_plain_and_untimed(self) -> bool {
+        self.packed & FLAGS == 0
+    }
+
+    #[inline(always)]
+    pub(crate) fn may_be_routine(self) -> bool {
+        self.packed & FLAGS == TIMED | ROUTINE
+    }
+
     #[inline(always)]
     pub(crate) fn place(self) -> PlaceId {
-        PlaceId::from_index((self.packed & (DETAILED - 1)) as usize)
+        PlaceId::from_index((self.packed & (ROUTINE - 1)) as usize)
     }
 
     /// The zone around it on its thread, which need not be its parent.

@@ -30,6 +30,7 @@ const TELLING_TICKS: u64 = 8;
 pub(crate) static IS_ALWAYS_EXACT: AtomicBool = AtomicBool::new(false);
 
 #[derive(Clone)]
+#[repr(C)] // every timed call reads the first two
 pub(crate) struct Pace {
     /// The number of timed calls at which [`Pace::review`] is due.
     pub next_review: u64,

@@ -16,7 +16,7 @@ pub struct TraceZone {
 impl Timeline {
     /// Begins a zone with its site's name and no `parent:`. This is the hottest path, so all that
     /// needs a call is left to [`begin_zone`](Self::begin_zone).
-    #[inline(never)]
+    #[inline]
     pub(crate) fn begin_plain_zone(
         &mut self,
         chunk: &mut Chunk,
@@ -64,7 +64,7 @@ impl Timeline {
     }
 
     /// Ends a zone that finished in the usual way, as quickly as a plain one begins.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn finish_zone(
         &mut self,
         chunk: &mut Chunk,

@@ -24,14 +24,26 @@ pub(crate) struct Handle {
 impl Handle {
     #[inline(always)]
     pub fn begin(source: &'static Source, now: &Now) -> Self {
+        Self::try_begin(source, || now.ticks()).unwrap_or_else(|| Self::begin_by_call(source))
+    }
+
+    /// `None` if the zone cannot be appended.
+    #[inline(always)]
+    pub fn try_begin(source: &'static Source, clock: impl FnOnce() -> u64) -> Option<Self> {
         let mut connection = 0;
         let is_done = queue::append(|globals| {
             globals.is_connected().then(|| {
                 connection = globals.connection();
-                ZoneBegin { time: now.ticks(), srcloc: source.address() }
+                ZoneBegin { time: clock(), srcloc: source.address() }
             })
         });
-        if is_done { Self { connection, id: 0 } } else { Self::begin_by_call(source) }
+        is_done.then_some(Self { connection, id: 0 })
+    }
+
+    /// Tells whether the end could be appended.
+    #[inline(always)]
+    pub fn try_end(self, clock: impl FnOnce() -> u64) -> bool {
+        self.try_send(|| Some(ZoneEnd { time: clock() }))
     }
 
     #[cold]
@@ -120,13 +132,17 @@ impl Handle {
         call: impl FnOnce(sys::___tracy_c_zone_context),
         is_as_expected: impl FnOnce(I) -> bool,
     ) {
-        let is_done = queue::append(
-            #[inline(always)]
-            |globals| if globals.connection() == self.connection { make() } else { None },
-        );
-        if !is_done {
+        if !self.try_send(make) {
             self.send_by_call(call, is_as_expected);
         }
+    }
+
+    #[inline(always)]
+    fn try_send<I: Item>(self, make: impl FnOnce() -> Option<I>) -> bool {
+        queue::append(
+            #[inline(always)]
+            |globals| if globals.connection() == self.connection { make() } else { None },
+        )
     }
 
     #[cold]

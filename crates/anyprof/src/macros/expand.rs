@@ -194,7 +194,8 @@ macro_rules! __siteless {
     ($entry:ident $wanted:expr, $template:literal $(, $($arguments:tt)*)?) => {
         if $wanted {
             const _: () = $crate::__private::expect_text(&$template);
-            $crate::__private::$entry($crate::__private::Text::Formatted(
+            $crate::__private::$entry($crate::__private::template(
+                const { $crate::__private::is_plain_text($template) },
                 $crate::__private::format_args!($template $(, $($arguments)*)?),
             ))
         }

@@ -57,6 +57,13 @@ pub fn call_once<T>(body: impl FnOnce() -> T) -> T {
     body()
 }
 
+/// Whether a format string is its own text, which is also fit for the backends as it is.
+pub const fn is_plain_text(template: &str) -> bool {
+    const SHORT: usize = 256;
+    template.len() <= SHORT
+        && !(contains(template, "{") || contains(template, "}") || contains(template, "\0"))
+}
+
 /// `str::contains`, at compile time.
 pub const fn contains(text: &str, part: &str) -> bool {
     let (text, part) = (text.as_bytes(), part.as_bytes());

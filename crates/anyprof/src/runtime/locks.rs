@@ -8,7 +8,7 @@ use anyprof_core::{Event, Kind, LockStep};
 use anyprof_host::{as_internal, clock};
 use once_cell::race::OnceBox;
 
-use super::backends::{MOST_BACKENDS, Set};
+use super::backends::{MOST_BACKENDS, Set, process};
 use super::stack::Position;
 use super::{clean, shortcut, sites, start, threads, variants};
 use crate::callsite::Callsite;
@@ -110,8 +110,7 @@ impl Drop for Probe {
         #[cold]
         fn forget(known: OnceBox<Known>) {
             if let Some(lock) = known.get() {
-                let has_word = |&index: &usize| lock.words[index].load(Relaxed) != 0;
-                let backends: Set = Set::ALL.indices().filter(has_word).collect();
+                let backends = lock.with_words(Set::ALL);
                 if !backends.is_empty() {
                     lock.step(Some(backends), LockStep::Dropped, false);
                 }
@@ -125,6 +124,14 @@ impl Drop for Probe {
 }
 
 impl Known {
+    /// Those of `backends` whose word is not zero.
+    #[inline(always)]
+    fn with_words(&self, backends: Set) -> Set {
+        let has_word =
+            |&index: &usize| self.words.get(index).is_some_and(|it| it.load(Relaxed) != 0);
+        backends.indices().filter(has_word).collect()
+    }
+
     /// Tells `followers`, or with `None` all that record, and returns who was told.
     #[inline(always)]
     fn step(&self, followers: Option<Set>, step: LockStep, is_shared: bool) -> Set {
@@ -173,6 +180,14 @@ impl Drop for Hold<'_> {
         #[cold]
         #[inline(never)]
         fn release(lock: &Known, usage: Usage) {
+            let followers = usage.followers();
+            let told = (followers & process::want_every_release()) | lock.with_words(followers);
+            if !told.is_empty() {
+                tell(lock, Usage::new(told, usage.is_shared()));
+            }
+        }
+        #[inline(never)]
+        fn tell(lock: &Known, usage: Usage) {
             lock.later_step(LockStep::Released, usage);
         }
         if let Some(lock) = self.lock {

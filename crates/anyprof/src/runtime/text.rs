@@ -17,7 +17,7 @@ use crate::arguments::Text;
 pub(crate) fn with<R>(text: Text<'_>, then: impl FnOnce(&str) -> R) -> R {
     let text = match text {
         Text::Site => "",
-        Text::Str(text) => text,
+        Text::Str(text) | Text::Plain(text) => text,
         Text::Event(event) => event().name,
         Text::Formatted(arguments) => match arguments.as_str() {
             Some(text) => text,

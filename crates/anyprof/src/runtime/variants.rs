@@ -56,7 +56,13 @@ struct Variant {
 impl Variant {
     #[inline(always)]
     fn hash(parent: &Callsite, key: Key<'_>) -> u64 {
-        FixedState::default().hash_one((ptr::from_ref(parent).addr(), key))
+        let hasher = FixedState::with_seed(ptr::from_ref(parent).addr() as u64);
+        match key {
+            // The commonest kinds skip the tag, which would take a multiplication of its own.
+            Key::Name(name) => hasher.hash_one(name),
+            Key::Event(address) => hasher.hash_one(address),
+            _ => hasher.hash_one(key),
+        }
     }
 
     #[inline(always)]
@@ -128,6 +134,7 @@ pub(crate) fn in_category(
     if_kept(callsite.unwrap_or(parent))
 }
 
+#[inline]
 pub(crate) fn with_name(parent: &'static Callsite, name: &str) -> Option<&'static Callsite> {
     variant(parent, Key::Name(bounded(name)), |callsite| {
         callsite.declared.name = clean::lasting_name(name);
@@ -165,8 +172,10 @@ pub(super) fn as_lock_wait(lock: &'static Callsite) -> Option<&'static Callsite>
 }
 
 /// The site for the samples or amounts that are lengths of time.
+#[inline]
 pub(super) fn in_seconds(series: &'static Callsite) -> Option<&'static Callsite> {
-    if_kept(variant(series, Key::InSeconds, |callsite| callsite.declared.unit = Unit::Seconds)?)
+    let make = || variant(series, Key::InSeconds, |it| it.declared.unit = Unit::Seconds).ok_or(());
+    if_kept(series.state.in_seconds.get_or_try_init(make).ok()?)
 }
 
 /// The site of something that no macro call stands for: a lock, or a record of the `log` crate.
@@ -195,7 +204,7 @@ pub(super) fn resolve<R>(
 ) -> Option<R> {
     let variant = match name {
         Text::Site => return then(callsite, None),
-        Text::Str(name) => with_name(callsite, name),
+        Text::Str(name) | Text::Plain(name) => with_name(callsite, name),
         Text::Event(event) => with_event(callsite, event),
         Text::Formatted(_) if registry::names_a_series(callsite.declared.kind) => {
             text::with(name, |name| with_name(callsite, name))

@@ -10,7 +10,8 @@ use super::{text, variants};
 use crate::arguments::{Style, Text};
 use crate::callsite::Callsite;
 
-#[inline(always)]
+#[cold]
+#[inline(never)]
 pub(crate) fn open(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Position {
     let position = match name {
         // It never has a site of its own, and this saves the calls in between.
@@ -179,9 +180,15 @@ pub(crate) fn innermost_is_recorded() -> bool {
     position.muted_depth() == 0 && position != Position::OUTSIDE
 }
 
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn add_text(text: Text<'_>) {
-    text::with(text, |text| add(Note::Text(text)));
+    text::with(text, add_clean_text);
+}
+
+/// Adds a text that is already fit for the backends.
+#[inline(never)]
+pub(crate) fn add_clean_text(text: &str) {
+    add(Note::Text(text));
 }
 
 #[inline(always)]

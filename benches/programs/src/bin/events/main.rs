@@ -32,7 +32,7 @@ use std::fs::File;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use protocol::{Plan, SAMPLES_FILE, State, Suite};
+use protocol::{Plan, REPORT_FILE, SAMPLES_FILE, State, Suite};
 
 use crate::case::Case;
 use crate::crew::Crew;
@@ -97,5 +97,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let crew = Crew::new(plan.thread_counts.iter().copied().max().unwrap_or(0));
     run_rounds(&plan, &crew)?;
     crew.dismiss();
+    // With `ANYPROF_REPORT`, each sample's flush would also pay for saving the report.
+    std::fs::write(REPORT_FILE, anyprof::report().json().to_string())?;
     Ok(())
 }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
-use std::ptr::{self, NonNull};
+use std::ptr;
 use std::sync::Once;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -46,29 +46,24 @@ impl Default for ErasedSites {
 }
 
 impl ErasedSites {
-    /// The value in `place`, which `make` gives the first time.
     #[inline(always)]
-    pub(super) fn get_or_init<T: Sync>(
+    pub(super) fn get<T: Sync>(&self, place: Place<T>) -> Option<&'static T> {
+        let state = self.states[place.number()].load(Acquire);
+        // SAFETY: only `init` stores there, with this same `Place<T>`, and it stores a `&'static T`.
+        unsafe { state.cast::<T>().as_ref() }
+    }
+
+    /// Puts what `make` gives in `place`, unless something is there.
+    #[cold]
+    #[inline(never)]
+    pub(super) fn init<T: Sync>(
         &self,
         place: Place<T>,
         make: impl FnOnce() -> &'static T,
     ) -> Option<&'static T> {
-        let state = NonNull::new(self.states[place.number()].load(Acquire))
-            .or_else(|| self.init(place, make))?;
-        // SAFETY: only `init` stores there, with this same `Place<T>`, and it stores a `&'static T`.
-        Some(unsafe { state.cast().as_ref() })
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn init<T: 'static>(
-        &self,
-        place: Place<T>,
-        make: impl FnOnce() -> &'static T,
-    ) -> Option<NonNull<()>> {
         let state = &self.states[place.number()];
         self.made[place.number()]
             .call_once(|| state.store(ptr::from_ref(make()).cast_mut().cast(), Release));
-        NonNull::new(state.load(Acquire))
+        self.get(place)
     }
 }

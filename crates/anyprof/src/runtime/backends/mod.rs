@@ -7,6 +7,8 @@
 #[macro_use]
 mod layout;
 #[cfg(feature = "custom")]
+mod boxed;
+#[cfg(feature = "custom")]
 mod erased;
 mod opening;
 #[cfg(feature = "custom")]
@@ -18,9 +20,7 @@ mod seats;
 mod seat;
 mod stored;
 
-#[allow(unused_imports, reason = "a build may have no built-in backend")]
-pub(crate) use layout::BuiltIn;
-pub(crate) use layout::MOST_BACKENDS;
+pub(crate) use layout::{BuiltIn, MOST_BACKENDS};
 pub(crate) use opening::{Opening, Tokens, Under};
 pub(crate) use seat::{AnySeat, Parcel, Taking};
 pub(crate) use seats::Seats;

@@ -4,9 +4,10 @@ use std::any::TypeId;
 use std::ptr;
 use std::sync::Mutex;
 
-use anyprof_core::Profiler;
-use anyprof_host::{as_internal, grown_to, lock};
+use anyprof_core::{End, Outcome, Profiler, Span, Thread};
+use anyprof_host::{as_internal, clock, grown_to, lock};
 
+use super::boxed::Boxed;
 use super::erased::Place;
 use super::layout::BUILT_IN;
 use super::process;
@@ -21,7 +22,7 @@ static INSTALLED: Mutex<Vec<Installed>> = Mutex::new(Vec::new());
 struct Installed {
     /// Profilers with no fields may share an address, so it takes both to tell one from another.
     identity: (TypeId, usize),
-    new_seat: &'static (dyn Fn() -> Box<dyn AnySeat> + Sync),
+    new_seat: &'static (dyn Fn() -> Boxed + Sync),
 }
 
 /// Gives `profiler` the next index.
@@ -33,9 +34,7 @@ pub(crate) fn install<P: Profiler>(profiler: &'static P) -> Result<(), Error> {
         return Err(Error::ProfilerAlreadySet);
     }
     let place = Place::next().ok_or(Error::TooManyProfilers)?;
-    let new_seat = move || -> Box<dyn AnySeat> {
-        Box::new(Seat::new(Beside { profiler, place, zones: Vec::new() }))
-    };
+    let new_seat = move || Boxed::new(Seat::new(Beside { profiler, place, zones: Vec::new() }));
     process::list(BUILT_IN + place.number(), profiler);
     installed.push(Installed { identity, new_seat: Box::leak(Box::new(new_seat)) });
     Ok(())
@@ -53,8 +52,6 @@ struct Beside<P: Profiler> {
 }
 
 impl<P: Profiler> Storage<P> for Beside<P> {
-    const IS_BEHIND_DYN: bool = true;
-
     #[inline(always)]
     fn index(&self) -> usize {
         BUILT_IN + self.place.number()
@@ -69,7 +66,7 @@ impl<P: Profiler> Storage<P> for Beside<P> {
     fn site(&self, entry: &'static SiteEntry) -> Option<&'static P::Site> {
         let register =
             || as_internal(|| &*Box::leak(Box::new(self.profiler.register_site(entry.site))));
-        entry.outside.get_or_init(self.place, register)
+        entry.outside.get(self.place).or_else(|| entry.outside.init(self.place, register))
     }
 
     #[inline(always)]
@@ -80,35 +77,84 @@ impl<P: Profiler> Storage<P> for Beside<P> {
 
 /// One thread's seats for the user's backends.
 #[derive(Default)]
-pub(crate) struct OutsideSeats(Vec<(usize, Box<dyn AnySeat>)>);
+pub(crate) struct OutsideSeats {
+    /// That of the backend which was installed first. A plain zone can reach it without `dyn`.
+    first: Option<Boxed>,
+    /// In the order of their indices.
+    others: Vec<(usize, Boxed)>,
+}
+
+const FIRST: usize = BUILT_IN;
 
 impl OutsideSeats {
     /// Makes the seats of the backends in `set`.
     pub fn add(&mut self, set: Set) {
         for index in (set - Set::BUILT_IN).indices() {
             let Installed { new_seat, .. } = lock(&INSTALLED)[index - BUILT_IN];
-            process::guarded(index, || self.0.push((index, new_seat())));
+            process::guarded(index, || match index {
+                FIRST => self.first = Some(new_seat()),
+                _ => self.others.push((index, new_seat())),
+            });
         }
-        self.0.sort_by_key(|&(index, _)| index);
-    }
-
-    /// Calls `call` if `set` is just the first of these seats, and tells whether it did.
-    #[inline(always)]
-    pub fn alone(&mut self, set: Set, call: impl FnOnce(&mut dyn AnySeat) -> bool) -> bool {
-        let Some((index, seat)) = self.0.first_mut().filter(|(index, _)| set == Set::of(*index))
-        else {
-            return false;
-        };
-        process::guarded(*index, || _ = call(&mut **seat));
-        true
+        self.others.sort_by_key(|&(index, _)| index);
     }
 
     #[inline(always)]
     pub fn each(&mut self, set: Set, mut call: impl FnMut(&mut dyn AnySeat, usize)) {
-        for &mut (index, ref mut seat) in &mut self.0 {
+        let others = self.others.iter_mut().map(|(index, seat)| (*index, seat));
+        for (index, seat) in self.first.iter_mut().map(|seat| (FIRST, seat)).chain(others) {
             if set.has(index) {
-                process::guarded(index, || call(&mut **seat, index));
+                process::guarded(index, || call(seat.get(), index));
             }
         }
     }
+
+    /// The parts of the first seat, if it is for a `P` and has met this site and this depth before.
+    #[inline(always)]
+    fn first<P: Profiler>(
+        &mut self,
+        frame: &Frame,
+        entry: &'static SiteEntry,
+    ) -> Option<Parts<'_, P>> {
+        let Seat { thread, storage, .. } = self.first.as_mut()?.downcast::<Seat<P, Beside<P>>>()?;
+        let zone = storage.zones.get_mut(usize::from(frame.depth))?;
+        Some((storage.profiler, thread, entry.outside.get(storage.place)?, zone))
+    }
+
+    /// Begins a plain zone in the first seat if that can be done directly, and tells whether it can.
+    #[inline(always)]
+    pub fn begin_in_first<P: Profiler>(
+        &mut self,
+        frame: &Frame,
+        entry: &'static SiteEntry,
+    ) -> bool {
+        let Some((profiler, thread, site, zone)) = self.first::<P>(frame, entry) else {
+            return false;
+        };
+        process::guarded(FIRST, || {
+            *zone = profiler.zone_begin_shortcut(thread, site).unwrap_or_else(|| {
+                profiler.zone_begin(thread, site, &Span::new(entry.site), &clock::now())
+            });
+        });
+        true
+    }
+
+    /// The same for the end of any zone.
+    #[inline(always)]
+    pub fn end_in_first<P: Profiler>(&mut self, frame: &Frame) -> bool {
+        let Some(entry) = frame.entry else { return false };
+        let Some((profiler, thread, site, &mut zone)) = self.first::<P>(frame, entry) else {
+            return false;
+        };
+        process::guarded(FIRST, || {
+            if !profiler.zone_end_shortcut(thread, zone) {
+                let end = End::new(entry.site, Outcome::Finished);
+                profiler.zone_end(thread, site, zone, end, &clock::now());
+            }
+        });
+        true
+    }
 }
+
+type Parts<'a, P> =
+    (&'static P, &'a mut Thread<P>, &'static <P as Profiler>::Site, &'a mut <P as Profiler>::Zone);

@@ -13,6 +13,7 @@ use super::layout::MOST_BACKENDS;
 use super::set::Set;
 
 static PROFILERS: [OnceLock<Listed>; MOST_BACKENDS] = [const { OnceLock::new() }; _];
+static WANT_EVERY_RELEASE: AtomicU16 = AtomicU16::new(0);
 static PANICKED: AtomicU16 = AtomicU16::new(0);
 
 /// A [`Profiler`] without its types. Each method is the one of that name.
@@ -68,6 +69,7 @@ impl Listed {
 
 /// Gives `profiler` its index.
 pub(crate) fn list<P: Profiler>(index: usize, profiler: &'static P) {
+    WANT_EVERY_RELEASE.fetch_or(u16::from(P::WANTS_EVERY_RELEASE) << index, Relaxed);
     PROFILERS[index].get_or_init(|| Listed {
         profiler,
         was_asked: AtomicBool::new(false),
@@ -99,6 +101,12 @@ pub(crate) fn start(index: usize, control: Control) -> bool {
 /// The backends in `set` that pass `test`.
 pub(crate) fn those(set: Set, test: impl Fn(&Listed) -> bool) -> Set {
     set.indices().filter(|&index| listed(index).is_some_and(&test)).collect()
+}
+
+#[cfg(feature = "locks")]
+#[inline(always)]
+pub(crate) fn want_every_release() -> Set {
+    Set(WANT_EVERY_RELEASE.load(Relaxed))
 }
 
 /// Calls each backend in `set`.

@@ -7,7 +7,7 @@ use std::mem;
 use anyprof_core::{
     End, Event, Memory, Note, Now, OpenZone, Outcome, Profiler, RangeId, Thread, Token,
 };
-use anyprof_host::{as_internal, clock};
+use anyprof_host::as_internal;
 
 use super::layout::BuiltIn;
 use super::opening::{Opening, Tokens};
@@ -15,9 +15,6 @@ use super::stored::{Frame, SiteEntry};
 
 /// Where the facade keeps the state of the backend `P`.
 pub(crate) trait Storage<P: Profiler>: Send {
-    /// Whether the call has been paid for anyway, so that a shortcut which fails may as well go on.
-    const IS_BEHIND_DYN: bool;
-
     fn index(&self) -> usize;
     fn profiler(&self) -> &'static P;
     fn site(&self, entry: &'static SiteEntry) -> Option<&'static P::Site>;
@@ -28,8 +25,6 @@ pub(crate) trait Storage<P: Profiler>: Send {
 pub(crate) struct InFields;
 
 impl<P: BuiltIn> Storage<P> for InFields {
-    const IS_BEHIND_DYN: bool = false;
-
     #[inline(always)]
     fn index(&self) -> usize {
         P::INDEX
@@ -51,9 +46,10 @@ impl<P: BuiltIn> Storage<P> for InFields {
     }
 }
 
+#[repr(C)] // what every zone touches comes first
 pub(crate) struct Seat<P: Profiler, S> {
-    thread: Thread<P>,
-    storage: S,
+    pub(super) thread: Thread<P>,
+    pub(super) storage: S,
     /// The zones that were cut short and whose guards live on, by serial number.
     cut_short: BTreeMap<u32, P::Zone>,
 }
@@ -96,10 +92,6 @@ pub(crate) trait AnySeat: Send {
         outcome: Outcome,
         now: &Now,
     );
-    /// Tells whether the zone has begun.
-    fn zone_begin_shortcut(&mut self, frame: &mut Frame, entry: &'static SiteEntry) -> bool;
-    /// Tells whether the zone has ended.
-    fn zone_end_shortcut(&mut self, frame: &mut Frame, entry: &'static SiteEntry) -> bool;
     /// Remembers the zone in `frame`, for `zone_outlived`.
     fn keep_cut_short(&mut self, frame: &mut Frame, serial: u32);
     fn zone_outlived(&mut self, serial: u32, entry: &'static SiteEntry, now: &Now);
@@ -163,30 +155,6 @@ impl<P: Profiler, S: Storage<P>> AnySeat for Seat<P, S> {
         let Some(site) = self.storage.site(entry) else { return };
         let (zone, end) = (*self.storage.zone(frame), End::new(entry.site, outcome));
         self.storage.profiler().zone_end(&mut self.thread, site, zone, end, now);
-    }
-
-    #[inline(always)]
-    fn zone_begin_shortcut(&mut self, frame: &mut Frame, entry: &'static SiteEntry) -> bool {
-        let Some(site) = self.storage.site(entry) else { return false };
-        match self.storage.profiler().zone_begin_shortcut(&mut self.thread, site) {
-            Some(zone) => *self.storage.zone(frame) = zone,
-            None if S::IS_BEHIND_DYN => {
-                self.zone_begin(frame, &Opening::plain(entry), &clock::now())
-            }
-            None => return false,
-        }
-        true
-    }
-
-    #[inline(always)]
-    fn zone_end_shortcut(&mut self, frame: &mut Frame, entry: &'static SiteEntry) -> bool {
-        let Some(site) = self.storage.site(entry) else { return false };
-        let zone = *self.storage.zone(frame);
-        let has_ended = self.storage.profiler().zone_end_shortcut(&mut self.thread, site, zone);
-        if !has_ended && S::IS_BEHIND_DYN {
-            self.zone_end(frame, entry, Outcome::Finished, &clock::now());
-        }
-        has_ended || S::IS_BEHIND_DYN
     }
 
     fn keep_cut_short(&mut self, frame: &mut Frame, serial: u32) {

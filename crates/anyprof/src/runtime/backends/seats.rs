@@ -1,9 +1,12 @@
 //! All the seats of one thread, and the loop over them.
 
+#[cfg(feature = "custom")]
+use anyprof_core::Profiler;
+
 use super::layout::{BuiltIn, FieldKind, Fields};
 #[cfg(feature = "custom")]
 use super::outside::OutsideSeats;
-use super::seat::{AnySeat, InFields, Seat};
+use super::seat::{InFields, Seat};
 use super::set::Set;
 use super::stored::{Frame, SiteEntry};
 
@@ -15,51 +18,53 @@ impl FieldKind for BuiltInSeats {
 
 #[derive(Default)]
 pub(crate) struct Seats {
-    #[allow(dead_code, reason = "a build may have no built-in backend")]
     pub built_in: Fields<BuiltInSeats>,
     #[cfg(feature = "custom")]
     pub outside: OutsideSeats,
 }
 
-/// Each of these takes the shortcut of a backend that is alone, and tells whether that has worked.
-#[allow(unused_variables, reason = "a build may have no built-in backend")]
+/// Each of these serves a plain zone if `P` is its only backend, and tells whether that has worked.
 impl Seats {
     #[inline(always)]
-    pub fn begin_if_built_in_alone(
+    pub fn begin_if_alone<P: BuiltIn>(
         &mut self,
         set: Set,
         frame: &mut Frame,
         entry: &'static SiteEntry,
     ) -> bool {
-        each_built_in!(P => if set == Set::of(P::INDEX) {
-            return P::field_mut(&mut self.built_in).zone_begin_shortcut(frame, entry);
-        });
+        if set == Set::of(P::INDEX)
+            && let Some(site) = P::field(&entry.built_in)
+            && let thread = &mut P::field_mut(&mut self.built_in).thread
+            && let Some(zone) = P::PROFILER.zone_begin_shortcut(thread, site)
+        {
+            *P::field_mut(&mut frame.built_in) = zone;
+            return true;
+        }
         false
     }
 
     #[inline(always)]
-    pub fn end_if_built_in_alone(&mut self, frame: &mut Frame, entry: &'static SiteEntry) -> bool {
-        each_built_in!(P => if frame.seen_by == Set::of(P::INDEX) {
-            return P::field_mut(&mut self.built_in).zone_end_shortcut(frame, entry);
-        });
-        false
+    pub fn end_if_alone<P: BuiltIn>(&mut self, frame: &Frame) -> bool {
+        let thread = &mut P::field_mut(&mut self.built_in).thread;
+        frame.seen_by == Set::of(P::INDEX)
+            && P::PROFILER.zone_end_shortcut(thread, *P::field(&frame.built_in))
     }
 
     #[cfg(feature = "custom")]
     #[inline(always)]
-    pub fn begin_if_outside_alone(
+    pub fn begin_if_first_outside_alone<P: Profiler>(
         &mut self,
         set: Set,
         frame: &mut Frame,
         entry: &'static SiteEntry,
     ) -> bool {
-        self.outside.alone(set, |seat| AnySeat::zone_begin_shortcut(seat, frame, entry))
+        set == Set::FIRST_OUTSIDE && self.outside.begin_in_first::<P>(frame, entry)
     }
 
     #[cfg(feature = "custom")]
     #[inline(always)]
-    pub fn end_if_outside_alone(&mut self, frame: &mut Frame, entry: &'static SiteEntry) -> bool {
-        self.outside.alone(frame.seen_by, |seat| AnySeat::zone_end_shortcut(seat, frame, entry))
+    pub fn end_if_first_outside_alone<P: Profiler>(&mut self, frame: &Frame) -> bool {
+        frame.seen_by == Set::FIRST_OUTSIDE && self.outside.end_in_first::<P>(frame)
     }
 }
 

@@ -9,6 +9,9 @@ pub(crate) struct Set(pub u16);
 impl Set {
     pub const EMPTY: Self = Self(0);
     pub const BUILT_IN: Self = Self::below(BUILT_IN);
+    /// The backend of the user's own that was installed first.
+    #[cfg(feature = "custom")]
+    pub const FIRST_OUTSIDE: Self = Self::of(BUILT_IN);
     pub const ALL: Self = Self::below(MOST_BACKENDS);
 
     #[inline(always)]
