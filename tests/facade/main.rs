@@ -19,6 +19,7 @@ mod limits;
 mod locks;
 mod nesting;
 mod parents;
+mod passes;
 mod properties;
 mod spy;
 mod surroundings;

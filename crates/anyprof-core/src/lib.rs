@@ -11,6 +11,8 @@ mod event;
 mod gpu;
 pub mod limits;
 mod now;
+#[cfg(target_has_atomic = "64")]
+mod pass;
 mod profiler;
 mod site;
 mod span;
@@ -22,6 +24,8 @@ pub use control::{Control, Facade, Flush, ProcessEvent};
 pub use event::{Event, Level, LockStep, Memory, Note};
 pub use gpu::{Gpu, GpuEvent, GpuTrack, Stream};
 pub use now::Now;
+#[cfg(target_has_atomic = "64")]
+pub use pass::Pass;
 pub use profiler::{OpenZone, Profiler, Thread};
 pub use site::{Kind, Site, Unit};
 pub use span::{End, Outcome, Parent, RangeId, Span, Token};

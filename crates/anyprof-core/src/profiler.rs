@@ -64,6 +64,9 @@ pub trait Profiler: Sync + Sized + 'static {
     /// zero. Without it, a lock that nobody waits for costs half as much.
     const WANTS_EVERY_RELEASE: bool = true;
 
+    /// Whether [`zone_pass`](Self::zone_pass) should be called.
+    const GIVES_PASSES: bool = false;
+
     /// Whether you can go on recording while thread-locals and other libraries are torn down.
     ///
     /// By default a backend is flushed before the thread-locals and exit hooks that were registered
@@ -129,6 +132,26 @@ pub trait Profiler: Sync + Sized + 'static {
     fn zone_end_shortcut(&self, thread: &mut Thread<Self>, zone: Self::Zone) -> bool {
         false
     }
+
+    /// A zone at `site` is about to open, for which the shortcut was tried and has failed. If the
+    /// site is so hot that you only want its calls counted, give them a [`Pass`](crate::Pass).
+    #[cfg(target_has_atomic = "64")]
+    fn zone_pass(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static Self::Site,
+    ) -> Option<crate::Pass<Self::Zone>> {
+        None
+    }
+
+    /// A zone that had a pass turns out to concern you. It is open, and from here on like any other.
+    fn zone_begin_late(&self, thread: &mut Thread<Self>, zone: Self::Zone) -> Self::Zone {
+        zone
+    }
+
+    /// The pass for `zone` is void, with this many of its calls not made. `buffer` is the one that
+    /// the thread had when you gave it.
+    fn pass_returned(&self, buffer: &mut Self::Buffer, zone: Self::Zone, unused: u32) {}
 
     /// The guard of a zone that was [cut short](crate::Outcome::CutShort) has been dropped, so this
     /// is where the zone really ended. `zone` is a copy of what `zone_end` got.

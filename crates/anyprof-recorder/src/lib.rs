@@ -38,7 +38,7 @@ use std::sync::atomic::AtomicUsize;
 
 use anyprof_core::{
     Control, End, Event, Flush, Gpu, Kind, Level, LockStep, Memory, Note, Now, OpenZone, Outcome,
-    Parent, ProcessEvent, Profiler, RangeId, Site, Span, Thread, Token,
+    Parent, Pass, ProcessEvent, Profiler, RangeId, Site, Span, Thread, Token,
 };
 use anyprof_host::{PerName, clock};
 pub use anyprof_report::{Report, Row};
@@ -76,6 +76,7 @@ impl Profiler for Recorder {
 
     const WANTS_GPU_TIMES: bool = true;
     const WANTS_EVERY_RELEASE: bool = false;
+    const GIVES_PASSES: bool = true;
     const OUTLIVES_TEARDOWN: bool = true;
     const LOWEST_LOG_LEVEL: Level = Level::Warn;
 
@@ -149,6 +150,26 @@ impl Profiler for Recorder {
     #[inline(always)]
     fn zone_end_shortcut(&self, thread: &mut Thread<Self>, zone: Zone) -> bool {
         thread.buffer.zones.try_end(&mut thread.state, zone, clock::ticks_with_no_call)
+    }
+
+    #[inline(always)]
+    fn zone_pass(
+        &self,
+        thread: &mut Thread<Self>,
+        site: &'static RecordedSite,
+    ) -> Option<Pass<Zone>> {
+        thread.buffer.zones.pass(&thread.state, site.id)
+    }
+
+    fn zone_begin_late(&self, thread: &mut Thread<Self>, zone: Zone) -> Zone {
+        let caller = std::mem::replace(&mut thread.state.innermost, zone.place());
+        Zone::untimed(zone.place(), caller, zone.begin)
+    }
+
+    fn pass_returned(&self, buffer: &mut Buffer, zone: Zone, unused: u32) {
+        if let Some(calls) = buffer.zones.table.rows.get_mut(zone.place().index()) {
+            calls.pace.take_pass_back(unused);
+        }
     }
 
     fn zone_outlived(

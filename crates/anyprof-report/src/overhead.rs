@@ -9,8 +9,8 @@ use crate::{Notice, Report, Tree};
 const DISTORTING: f64 = 0.1;
 /// Costs under this share of all recorded time, or under this time, mislead nobody.
 const NOTICEABLE: (f64, u64) = (0.005, 100_000);
-/// The least that a call costs which is counted but not timed.
-const UNTIMED_COST_NS: u64 = 1;
+/// A timed call costs as much as this many of the cheapest that are only counted.
+const UNTIMED_PER_TIMED: u64 = 8;
 const MOST_EXPLAINED: usize = 5;
 
 pub(crate) struct Distortion {
@@ -28,7 +28,7 @@ pub(crate) fn find(report: &Report) -> Vec<Distortion> {
         let zones = row.polls.as_ref().map_or(row.calls, |polls| polls.count);
         let untimed = row.estimate.as_ref().map_or(0, |it| it.untimed_calls.min(zones));
         let timed_ns = (zones - untimed).saturating_mul(report.zone_cost_ns);
-        timed_ns.saturating_add(untimed.saturating_mul(UNTIMED_COST_NS))
+        timed_ns.saturating_add(untimed.saturating_mul(report.zone_cost_ns) / UNTIMED_PER_TIMED)
     };
     // Threads that record side by side each add only their own part to a serial parent.
     let felt_ns = |row: usize, affected: usize| match rows[affected].threads {

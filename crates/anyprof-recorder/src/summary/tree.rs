@@ -157,7 +157,8 @@ impl Sources<'_> {
     ) {
         // The rows of a cycle hold each other, so their inclusive times would not fit in a tree.
         let busy_ns = if row.recursive { row.total_ns } else { inclusive_ns };
-        row.wall_ns = busy_ns;
+        // An open zone counts up to when its thread was visited, which is just before each report.
+        row.wall_ns = busy_ns.min(self.window.elapsed_ns());
         if row.threads > 1 {
             let coverage = [&calls.coverage];
             let extent = Ruler::new(coverage, self.window.since).measure(coverage);

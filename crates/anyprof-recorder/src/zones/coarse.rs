@@ -39,6 +39,10 @@ pub(crate) fn read() -> u64 {
     WORD.0.load(Relaxed)
 }
 
+pub(crate) fn word() -> &'static AtomicU64 {
+    &WORD.0
+}
+
 /// [`PERIOD`] in ticks of the exact clock, once this one has run.
 pub(crate) fn period() -> u64 {
     PERIOD_TICKS.load(Relaxed)

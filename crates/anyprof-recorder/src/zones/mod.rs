@@ -16,7 +16,7 @@ pub(crate) mod pace;
 use std::hint::{black_box, cold_path};
 use std::sync::LazyLock;
 
-use anyprof_core::{Now, Parent, Site, Span};
+use anyprof_core::{Now, Parent, Pass, Site, Span};
 use anyprof_host::{clock, grown_to};
 
 use self::calls::{CallTable, Calls};
@@ -100,6 +100,20 @@ impl Zones {
         };
         at.innermost = recent.place;
         Some(zone)
+    }
+
+    /// Turns a new grant into a pass, so that the facade itself counts the calls down.
+    #[inline(always)]
+    pub fn pass(&mut self, at: &Position, site_id: u32) -> Option<Pass<Zone>> {
+        let recent = self.recent.get(site_id as usize).filter(|it| it.parent == at.innermost)?;
+        let tick = Some(coarse::read()).filter(|&tick| tick != coarse::STOPPED)?;
+        let calls = self.table.rows.get_mut(recent.place.index())?.pace.give_pass()?;
+        Some(Pass::new(
+            calls,
+            Zone::untimed(recent.place, at.innermost, tick),
+            coarse::word(),
+            tick,
+        ))
     }
 
     #[inline(never)]
@@ -259,18 +273,17 @@ impl Zones {
         calls.pace.latest_end = end;
         calls.coverage.add_zone(tick - credit, tick);
 
-        let mut ungranted = calls.pace.unclaimed;
-        let recent = self.recent.get_mut(site.id as usize);
-        if let Some(recent) = recent.filter(|recent| recent.place == place) {
+        if went_on || spans_ticks {
+            let recent = self.recent.get_mut(site.id as usize).filter(|it| it.place == place);
+            calls.pace.unclaimed += recent.map_or(0, |recent| std::mem::take(&mut recent.grant));
             // The row may have become slow for good, so the next sample comes sooner.
-            let revoked = if went_on || spans_ticks { recent.grant.div_ceil(2) } else { 0 };
-            recent.grant -= revoked;
+            let revoked = calls.pace.unclaimed.div_ceil(2);
+            calls.pace.unclaimed -= revoked;
             calls.pace.give_back(revoked);
-            ungranted += recent.grant;
-        }
-        if (went_on || spans_ticks) && length > calls.slowest.ticks {
-            let number = calls.count().saturating_sub(ungranted.into());
-            calls.slowest.replace(length, end - length, number, at.text_of(zone));
+            if length > calls.slowest.ticks {
+                let number = calls.count().saturating_sub(calls.pace.unclaimed.into());
+                calls.slowest.replace(length, end - length, number, at.text_of(zone));
+            }
         }
         self.table.charge(place, caller, credit.into());
         if pauses::any_since(begin) {

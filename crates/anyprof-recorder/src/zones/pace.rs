@@ -23,6 +23,8 @@ const HOT: u64 = 200;
 /// This many samples in a row that are not tiny bring back the exact clock.
 const LONG_SAMPLES: u8 = 8;
 const LARGEST_GRANT: u64 = 2048;
+/// A pass that is used less often than this costs more than it saves.
+const WORTH_A_PASS: u32 = 8;
 /// With fewer ticks than this in its tiny calls, the samples say more about a row's total.
 const TELLING_TICKS: u64 = 8;
 
@@ -40,6 +42,9 @@ pub(crate) struct Pace {
     pub untimed: u64,
     /// The end of the latest call whose end is known.
     pub latest_end: u64,
+    /// The calls on the latest pass, and whether that one was hardly used.
+    passed: u32,
+    has_wasted_pass: bool,
     is_coarse: bool,
     long_samples: u8,
     /// The row's sum and `untimed` at the latest review.
@@ -66,6 +71,8 @@ impl Default for Pace {
             unclaimed: 0,
             untimed: 0,
             latest_end: 0,
+            passed: 0,
+            has_wasted_pass: false,
             is_coarse: false,
             long_samples: 0,
             reviewed: (0, 0),
@@ -124,7 +131,23 @@ impl Pace {
             let most = ((timed_calls + self.untimed) / 128).min(LARGEST_GRANT);
             self.unclaimed = self.dice.below(most as u32);
             self.untimed += u64::from(self.unclaimed);
+            self.has_wasted_pass = false;
         }
+    }
+
+    /// Hands over the unclaimed calls, unless they had better do without a pass.
+    #[inline]
+    pub fn give_pass(&mut self) -> Option<u32> {
+        (self.unclaimed >= WORTH_A_PASS && !self.has_wasted_pass).then(|| {
+            self.passed = std::mem::take(&mut self.unclaimed);
+            self.passed
+        })
+    }
+
+    /// A pass is wasted on a row with events inside, or with few calls in each of its parent's.
+    pub fn take_pass_back(&mut self, unused: u32) {
+        self.unclaimed += unused;
+        self.has_wasted_pass = self.passed.saturating_sub(unused) < WORTH_A_PASS;
     }
 
     /// Takes back granted calls that were not made.

@@ -10,12 +10,18 @@ use super::backends::{Frame, Set, SiteEntry};
 /// Where a thread is: in which recorded zone (the high half, a serial number), and how many muted
 /// zones deep inside it (the low half). A guard holds the position that its zone opened.
 ///
-/// A muted zone thus costs one addition, and an end in the right order is one comparison.
+/// A muted zone thus costs one addition, and an end in the right order is one comparison. A zone that
+/// opens on a pass counts as muted, until it gets a frame and the position that [`late`](Self::late) gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Position(u64);
 
+/// A bit that only [`Position::late`] sets in a serial number.
+const LATE: u32 = 2;
+
 impl Position {
     pub const OUTSIDE: Self = Self(0);
+    /// Where no thread ever is.
+    pub const NOWHERE: Self = Self(4 << 32);
 
     /// Where the thread was before the zone in `frame` opened.
     #[inline(always)]
@@ -37,6 +43,15 @@ impl Position {
     #[inline(always)]
     pub fn deeper_by(self, zones: i64) -> Self {
         Self(self.0.wrapping_add_signed(zones))
+    }
+
+    /// For a zone that opened `self` on a pass: its position once it has a frame.
+    pub fn late(self) -> Self {
+        Self(u64::from(self.serial() | LATE) << 32)
+    }
+
+    pub fn is_late(self) -> bool {
+        self.serial() & LATE != 0
     }
 
     /// Whether the zone that opened `self` is open at `position`, with no recorded zone inside it.
@@ -95,7 +110,7 @@ impl Stack {
         {
             frame.span = 0;
         }
-        self.next = Position(position.0.wrapping_add(2 << 32));
+        self.next = Position(position.0.wrapping_add(4 << 32));
         self.depth = depth + 1;
         Some(position)
     }
@@ -116,6 +131,11 @@ impl Stack {
     #[inline(always)]
     pub fn innermost(&mut self) -> Option<&mut Frame> {
         self.frames.get_mut(self.depth.wrapping_sub(1))
+    }
+
+    /// Whether the thread, which is `at` this position, is in or under a zone that passes `test`.
+    pub fn is_under(&self, at: Position, test: impl Fn(Position) -> bool) -> bool {
+        test(at) || self.frames[..self.depth].iter().map(Position::before).any(test)
     }
 
     /// The open zones, outermost first.

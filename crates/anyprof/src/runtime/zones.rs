@@ -82,7 +82,7 @@ pub(super) fn begin(
 #[cold]
 pub(super) fn too_deep() -> Position {
     warn_once!("zones nest more than {} deep: deeper ones are muted", limits::ZONE_DEPTH);
-    count_muted()
+    count_muted(local())
 }
 
 /// Notes that a muted zone is open, so that its text does not land on its parent.
@@ -98,16 +98,18 @@ pub(crate) fn open_muted() -> Position {
             }
             thread.zones.push_if(None, Set::EMPTY, &local().position, |_| true)
         });
-        let counted = count_muted();
+        let counted = count_muted(local());
         position.unwrap_or(counted)
     }
-    if local().has_stale_guards.get() { with_serial() } else { count_muted() }
+    let local = local();
+    let is_plain = !local.has_stale_guards.get() && !local.passing.is_under_way();
+    if is_plain { count_muted(local) } else { with_serial() }
 }
 
 #[inline(always)]
-fn count_muted() -> Position {
-    let position = local().position.get().deeper_by(1);
-    local().position.set(position);
+fn count_muted(local: &Local) -> Position {
+    let position = local.position.get().deeper_by(1);
+    local.position.set(position);
     position
 }
 
@@ -115,10 +117,15 @@ fn count_muted() -> Position {
 /// been cut short itself, this is its true end.
 #[cold]
 #[inline(never)]
-pub(super) fn close_any(position: Position) {
-    let is_recorded = position.muted_depth() == 0;
-    if is_recorded || !position.is_open_at(local().position.get()) {
+pub(super) fn close_any(mut position: Position) {
+    let is_innermost =
+        position.is_open_at(local().position.get()) && !local().passing.is_under_way();
+    if position.muted_depth() == 0 || !is_innermost {
         let Some(mut thread) = threads::enter_existing() else { return };
+        if thread.has_begun_late(position, local().position.get()) {
+            position = position.late();
+        }
+        let is_recorded = position.muted_depth() == 0;
         if !position.is_open_at(local().position.get()) {
             let lies_inside = |frame: &_| position.is_open_at(Position::before(frame));
             match thread.zones.open().iter().rposition(lies_inside) {
@@ -128,11 +135,16 @@ pub(super) fn close_any(position: Position) {
             }
         }
         if is_recorded {
+            // The next zone to begin late here gets the same serial number.
+            if position.is_late() && position != local().position.get() {
+                local().has_stale_guards.set(true);
+            }
             return thread.end_any_zone(Outcome::Finished, &local().position);
         }
     }
     if local().position.replace(position.deeper_by(-1)) != position {
         local().has_stale_guards.set(true);
+        local().passing.forbid();
     }
 }
 
@@ -177,7 +189,7 @@ pub(super) fn close_for_span(span: u64) {
 #[inline(always)]
 pub(crate) fn innermost_is_recorded() -> bool {
     let position = local().position.get();
-    position.muted_depth() == 0 && position != Position::OUTSIDE
+    (position.muted_depth() == 0 && position != Position::OUTSIDE) || local().passing.is_under_way()
 }
 
 #[inline(never)]

@@ -13,6 +13,7 @@ mod erased;
 mod opening;
 #[cfg(feature = "custom")]
 pub(crate) mod outside;
+mod passes;
 pub(crate) mod process;
 mod set;
 #[macro_use]
@@ -22,6 +23,7 @@ mod stored;
 
 pub(crate) use layout::{BuiltIn, MOST_BACKENDS};
 pub(crate) use opening::{Opening, Tokens, Under};
+pub(crate) use passes::{Passes, Pocket};
 pub(crate) use seat::{AnySeat, Parcel, Taking};
 pub(crate) use seats::Seats;
 pub(crate) use set::Set;

@@ -131,12 +131,15 @@ impl OutsideSeats {
         let Some((profiler, thread, site, zone)) = self.first::<P>(frame, entry) else {
             return false;
         };
-        process::guarded(FIRST, || {
-            *zone = profiler.zone_begin_shortcut(thread, site).unwrap_or_else(|| {
-                profiler.zone_begin(thread, site, &Span::new(entry.site), &clock::now())
-            });
+        let mut has_begun = true;
+        process::guarded(FIRST, || match profiler.zone_begin_shortcut(thread, site) {
+            Some(begun) => *zone = begun,
+            None if P::GIVES_PASSES => has_begun = false,
+            None => {
+                *zone = profiler.zone_begin(thread, site, &Span::new(entry.site), &clock::now())
+            }
         });
-        true
+        has_begun
     }
 
     /// The same for the end of any zone.

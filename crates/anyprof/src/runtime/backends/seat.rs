@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use anyprof_core::{
-    End, Event, Memory, Note, Now, OpenZone, Outcome, Profiler, RangeId, Thread, Token,
+    End, Event, Memory, Note, Now, OpenZone, Outcome, Pass, Profiler, RangeId, Thread, Token,
 };
 use anyprof_host::as_internal;
 
 use super::layout::BuiltIn;
 use super::opening::{Opening, Tokens};
+use super::passes::{POCKETS, Passes};
 use super::stored::{Frame, SiteEntry};
 
 /// Where the facade keeps the state of the backend `P`.
@@ -52,11 +53,14 @@ pub(crate) struct Seat<P: Profiler, S> {
     pub(super) storage: S,
     /// The zones that were cut short and whose guards live on, by serial number.
     cut_short: BTreeMap<u32, P::Zone>,
+    /// The zone of the pass in each pocket.
+    passed: [P::Zone; POCKETS],
 }
 
 impl<P: Profiler, S> Seat<P, S> {
     pub fn new(storage: S) -> Self {
-        Self { thread: Thread::new(0, 0), storage, cut_short: BTreeMap::new() }
+        let (cut_short, passed) = Default::default();
+        Self { thread: Thread::new(0, 0), storage, cut_short, passed }
     }
 }
 
@@ -92,6 +96,11 @@ pub(crate) trait AnySeat: Send {
         outcome: Outcome,
         now: &Now,
     );
+    /// Asks for a pass, whose zone is kept here for the site's pocket. Before that, `calls_in_pocket`
+    /// are returned if there is a pass to put in their place.
+    fn zone_pass(&mut self, entry: &'static SiteEntry, calls_in_pocket: u32) -> Option<Pass<()>>;
+    fn zone_begin_late(&mut self, frame: &mut Frame, pocket: usize);
+    fn pass_returned(&mut self, pocket: usize, unused: u32);
     /// Remembers the zone in `frame`, for `zone_outlived`.
     fn keep_cut_short(&mut self, frame: &mut Frame, serial: u32);
     fn zone_outlived(&mut self, serial: u32, entry: &'static SiteEntry, now: &Now);
@@ -111,7 +120,7 @@ pub(crate) trait AnySeat: Send {
     fn memory(&mut self, memory: Memory);
     fn flush_thread(&mut self);
     /// Runs none of the backend's methods. `open` has the thread's open zones.
-    fn take(&mut self, taking: Taking, open: &mut [Frame]) -> Parcel;
+    fn take(&mut self, taking: Taking, open: &mut [Frame], passes: &mut Passes) -> Parcel;
 }
 
 impl<P: Profiler, S: Storage<P>> Seat<P, S> {
@@ -155,6 +164,31 @@ impl<P: Profiler, S: Storage<P>> AnySeat for Seat<P, S> {
         let Some(site) = self.storage.site(entry) else { return };
         let (zone, end) = (*self.storage.zone(frame), End::new(entry.site, outcome));
         self.storage.profiler().zone_end(&mut self.thread, site, zone, end, now);
+    }
+
+    #[inline(always)]
+    fn zone_pass(&mut self, entry: &'static SiteEntry, calls_in_pocket: u32) -> Option<Pass<()>> {
+        let site = self.storage.site(entry).filter(|_| P::GIVES_PASSES)?;
+        let pass = self.storage.profiler().zone_pass(&mut self.thread, site)?;
+        let pocket = Passes::pocket_for(entry);
+        self.pass_returned(pocket, calls_in_pocket);
+        self.passed[pocket] = pass.zone;
+        Some(Pass::new(pass.calls, (), pass.clock, pass.reading))
+    }
+
+    fn zone_begin_late(&mut self, frame: &mut Frame, pocket: usize) {
+        let zone = self.storage.profiler().zone_begin_late(&mut self.thread, self.passed[pocket]);
+        *self.storage.zone(frame) = zone;
+    }
+
+    fn pass_returned(&mut self, pocket: usize, unused: u32) {
+        if unused > 0 {
+            self.storage.profiler().pass_returned(
+                &mut self.thread.buffer,
+                self.passed[pocket],
+                unused,
+            );
+        }
     }
 
     fn keep_cut_short(&mut self, frame: &mut Frame, serial: u32) {
@@ -239,22 +273,40 @@ impl<P: Profiler, S: Storage<P>> AnySeat for Seat<P, S> {
         self.storage.profiler().flush_thread(&mut self.thread);
     }
 
-    fn take(&mut self, taking: Taking, open: &mut [Frame]) -> Parcel {
+    fn take(&mut self, taking: Taking, open: &mut [Frame], passes: &mut Passes) -> Parcel {
         let (profiler, index, id) = (self.storage.profiler(), self.storage.index(), self.thread.id);
         let seen = open.iter_mut().filter(|frame| frame.seen_by.has(index));
-        let open: Vec<_> = seen
+        let mut open: Vec<_> = seen
             .filter_map(|frame| {
                 Some(OpenZone::new(self.storage.site(frame.entry?)?, *self.storage.zone(frame)))
             })
             .collect();
-        if taking == Taking::Buffer {
-            let buffer = mem::take(&mut self.thread.buffer);
-            return Box::new(move || profiler.collect(id, buffer, &open));
+        let mut unused = [0; POCKETS];
+        if passes.backend.has(index) {
+            unused = passes.pockets.each_mut().map(|pocket| mem::take(&mut pocket.calls));
+            open.extend(passes.open.take().and_then(|pocket| {
+                let site = self.storage.site(passes.pockets[pocket].entry?)?;
+                Some(OpenZone::new(site, self.passed[pocket]))
+            }));
         }
-        let thread = mem::replace(&mut self.thread, Thread::new(0, 0));
-        Box::new(move || match taking {
-            Taking::AtThreadEnd => profiler.thread_end(thread),
-            _ => profiler.thread_abandoned(thread, &open),
+        let void_passes = self.passed.into_iter().zip(unused).filter(|&(_, unused)| unused > 0);
+        let settle = move |buffer: &mut P::Buffer| {
+            void_passes.for_each(|(zone, unused)| profiler.pass_returned(buffer, zone, unused));
+        };
+        if taking == Taking::Buffer {
+            let mut buffer = mem::take(&mut self.thread.buffer);
+            return Box::new(move || {
+                settle(&mut buffer);
+                profiler.collect(id, buffer, &open);
+            });
+        }
+        let mut thread = mem::replace(&mut self.thread, Thread::new(0, 0));
+        Box::new(move || {
+            settle(&mut thread.buffer);
+            match taking {
+                Taking::AtThreadEnd => profiler.thread_end(thread),
+                _ => profiler.thread_abandoned(thread, &open),
+            }
         })
     }
 }

@@ -5,13 +5,14 @@
 //! is only a guess. A copy that cannot do the job changes nothing, and hands on to the calls that
 //! serve all backends, and those to the general case in [`zones`].
 
+mod passes;
 mod way;
 
 use std::hint::cold_path;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, compiler_fence};
 
-use anyprof_core::Outcome;
+use anyprof_core::{Outcome, Profiler};
 use anyprof_host::clock;
 
 use self::way::{CurrentWay, Way};
@@ -54,11 +55,30 @@ pub(crate) fn close(position: Position) {
     let local = local();
     if position.muted_depth() > 0 {
         cold_path();
-        if position == local.position.get() {
-            return local.position.set(position.deeper_by(-1));
+        // This comes first, since a signal handler may change both.
+        let has_pass = local.passing.is_under_way();
+        compiler_fence(SeqCst);
+        if position != local.position.get() {
+            cold_path();
+            return zones::close_any(position);
         }
+        let outside = position.deeper_by(-1);
+        local.position.set(outside);
+        if has_pass && !local.close_on_pass(outside) {
+            close_late(position);
+        }
+        return;
     }
     (WAY.get().close)(position, local);
+}
+
+/// Steps back into a zone whose pass has run out, to end it in the usual way.
+#[cold]
+#[inline(never)]
+fn close_late(position: Position) {
+    let has_frame = !local().passing.is_under_way();
+    local().position.set(if has_frame { position.late() } else { position });
+    zones::close_any(position);
 }
 
 #[cold]
@@ -66,7 +86,13 @@ fn choose_way() {
     CHOSEN_AT.store(gate::word(), Relaxed);
     let recording = gate::read().recording();
     each_built_in!(P => if recording == Set::of(P::INDEX) {
-        return WAY.set(&Way { open: open_built_in::<P>, close: close_built_in::<P> });
+        return WAY.set(&const { Way {
+            open: match P::GIVES_PASSES {
+                true => |callsite, local| on_pass_or(callsite, local, open_built_in::<P>),
+                false => open_built_in::<P>,
+            },
+            close: close_built_in::<P>,
+        }});
     });
     #[cfg(feature = "custom")]
     if let Some(way) = FOR_OUTSIDE.get().filter(|_| recording == Set::FIRST_OUTSIDE) {
@@ -75,8 +101,24 @@ fn choose_way() {
     WAY.set(FOR_ALL);
 }
 
+#[inline(always)]
+fn on_pass_or(
+    callsite: &'static Callsite,
+    local: &Local,
+    open: fn(&'static Callsite, &Local) -> Position,
+) -> Position {
+    if let Some(entry) = callsite.entry()
+        && let Some(position) = local.open_on_pass(entry)
+    {
+        return position;
+    }
+    cold_path();
+    open(callsite, local)
+}
+
 /// This takes the backend's shortcut, which makes no call and so cannot change `errno`.
 #[allow(dead_code, reason = "a build may have no built-in backend")]
+#[inline(never)]
 fn open_built_in<P: BuiltIn>(callsite: &'static Callsite, local: &Local) -> Position {
     if let Some(entry) = callsite.entry()
         && let Some(mut thread) = local.lock(Patience::GivesUp)
@@ -100,27 +142,30 @@ fn close_built_in<P: BuiltIn>(position: Position, local: &Local) {
 
 /// Makes the copy for the user's own backend. Only the first call counts.
 #[cfg(feature = "custom")]
-pub(crate) fn add_way_for<P: anyprof_core::Profiler>() {
+pub(crate) fn add_way_for<P: Profiler>() {
+    fn open_outside<P: Profiler>(callsite: &'static Callsite, local: &Local) -> Position {
+        if let Some(entry) = callsite.entry()
+            && let Some(mut thread) = local.enter(Patience::GivesUp)
+            && let Some(position) =
+                push_with(&mut thread, local, entry, Seats::begin_if_first_outside_alone::<P>)
+        {
+            return position;
+        }
+        open_for_all(callsite, local)
+    }
+    fn close<P: Profiler>(position: Position, local: &Local) {
+        if position == local.position.get()
+            && let Some(mut thread) = local.enter(Patience::GivesUp)
+            && pop_with(&mut thread, local, Seats::end_if_first_outside_alone::<P>)
+        {
+            return;
+        }
+        close_for_all(position, local);
+    }
+    let open = |callsite, local: &_| on_pass_or(callsite, local, open_outside::<P>);
     FOR_OUTSIDE.get_or_init(|| Way {
-        open: |callsite, local| {
-            if let Some(entry) = callsite.entry()
-                && let Some(mut thread) = local.enter(Patience::GivesUp)
-                && let Some(position) =
-                    push_with(&mut thread, local, entry, Seats::begin_if_first_outside_alone::<P>)
-            {
-                return position;
-            }
-            open_for_all(callsite, local)
-        },
-        close: |position, local| {
-            if position == local.position.get()
-                && let Some(mut thread) = local.enter(Patience::GivesUp)
-                && pop_with(&mut thread, local, Seats::end_if_first_outside_alone::<P>)
-            {
-                return;
-            }
-            close_for_all(position, local);
-        },
+        open: if P::GIVES_PASSES { open } else { open_outside::<P> },
+        close: close::<P>,
     });
 }
 
@@ -138,10 +183,16 @@ fn open_for_all(callsite: &'static Callsite, local: &Local) -> Position {
     if let Some(entry) = callsite.entry()
         && let Some(mut thread) = local.enter(Patience::GivesUp)
         && let Some(recording) = thread.recording_if_unchanged()
-        && let Some(position) =
-            zones::begin(local, &mut thread, recording, &Opening::plain(entry), &clock::now())
     {
-        return position;
+        if passes::renew(local, &mut thread, recording, entry) {
+            drop(thread);
+            return local.open_on_pass(entry).unwrap_or_else(|| open_any(callsite));
+        }
+        let opening = Opening::plain(entry);
+        if let Some(position) = zones::begin(local, &mut thread, recording, &opening, &clock::now())
+        {
+            return position;
+        }
     }
     open_any(callsite)
 }

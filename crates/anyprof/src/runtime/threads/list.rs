@@ -1,6 +1,8 @@
 //! The list through which a visitor reaches every thread.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -8,8 +10,19 @@ use anyprof_host::{lock, lock_within};
 
 use super::owner_lock::OwnerLock;
 use super::state::ThreadState;
+use crate::runtime::backends::Passes;
 
-pub(super) type Slot = OwnerLock<ThreadState>;
+pub(super) struct Slot {
+    pub state: OwnerLock<ThreadState>,
+    /// The address of the site of a zone that is open on a pass, or 0. That zone ends without the lock.
+    pub passing: AtomicUsize,
+}
+
+impl Slot {
+    pub fn pocket_in_use(&self) -> Option<usize> {
+        Some(self.passing.load(Relaxed)).filter(|&site| site != 0).map(Passes::pocket_at)
+    }
+}
 
 /// By thread id. It is locked only to add, remove or copy.
 static SLOTS: Mutex<BTreeMap<u32, Arc<Slot>>> = Mutex::new(BTreeMap::new());
@@ -17,7 +30,7 @@ static SLOTS: Mutex<BTreeMap<u32, Arc<Slot>>> = Mutex::new(BTreeMap::new());
 /// Makes and lists a slot for the calling thread.
 pub(super) fn add() -> Arc<Slot> {
     let state = ThreadState::new();
-    let (id, slot) = (state.id, Arc::new(OwnerLock::new(state)));
+    let (id, slot) = (state.id, Arc::new(Slot { state: OwnerLock::new(state), passing: 0.into() }));
     lock(&SLOTS).insert(id, Arc::clone(&slot));
     slot
 }
@@ -30,9 +43,13 @@ pub(super) fn remove(id: u32) {
 /// meanwhile, so `visitor` only takes things out.
 ///
 /// Returns false if some thread stayed inside an event for longer than `patience`.
-pub(crate) fn visit(patience: Duration, visitor: impl FnMut(&mut ThreadState)) -> bool {
+pub(crate) fn visit(patience: Duration, mut visitor: impl FnMut(&mut ThreadState)) -> bool {
     let Some(listed) = lock_within(&SLOTS, patience) else { return false };
-    let slots: Vec<_> = listed.values().cloned().collect();
+    let slots = listed.clone();
     drop(listed);
-    OwnerLock::visit_all(slots.iter().map(|slot| &**slot), patience, visitor)
+    OwnerLock::visit_all(slots.values().map(|slot| &slot.state), patience, |thread| {
+        thread.passes.open = slots[&thread.id].pocket_in_use();
+        visitor(thread);
+        thread.passes.open = None;
+    })
 }

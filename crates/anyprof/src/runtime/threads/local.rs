@@ -7,6 +7,8 @@ use std::mem::DropGuard;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::compiler_fence;
 use std::thread::LocalKey;
 
 use anyprof_host::os::{self, Errno, SavedErrno};
@@ -14,8 +16,9 @@ use anyprof_host::{as_internal, is_internal, warn};
 
 use super::list::{self, Slot};
 use super::owner_lock::{Entered, Patience};
+use super::passing::Passing;
 use super::state::ThreadState;
-use crate::runtime::backends::{Set, Taking, process};
+use crate::runtime::backends::{Set, SiteEntry, Taking, process};
 use crate::runtime::gate::{self, Phase};
 use crate::runtime::stack::Position;
 
@@ -34,21 +37,33 @@ pub(crate) struct Local {
     pub position: Cell<Position>,
     /// Whether a guard has outlived its muted zone, and so holds a position that must not recur.
     pub has_stale_guards: Cell<bool>,
+    pub passing: Passing,
 }
 
 /// The hottest paths find this in the caller's code and pass it on. There the compiler knows that it
 /// is no call, and here, in a library, it would save registers for one.
 #[inline(always)]
 pub(crate) fn local() -> &'static Local {
+    #[allow(unused_mut)]
+    let mut local = LOCAL.with(std::ptr::from_ref);
+    // Otherwise each field would be found from the thread's base anew, with twice as much code.
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: it has no instruction, and gives the pointer back as it was.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(reg) local, options(pure, readonly, nostack, preserves_flags));
+    }
     // SAFETY: the variable has no destructor, so it is valid for as long as its thread runs any
     // code. `Local` is not `Sync`, so the reference cannot leave the thread.
-    LOCAL.with(|local| unsafe { &*std::ptr::from_ref(local) })
+    unsafe { &*local }
 }
 
 impl Local {
     /// The thread's state, if it has one and is not inside an event already.
     #[inline(always)]
     pub fn enter(&self, patience: Patience) -> Option<Inside> {
+        if patience == Patience::WaitsForVisitor && self.passing.is_under_way() {
+            self.begin_late();
+        }
         let errno = self.own.get()?.errno;
         Some(Inside { state: self.lock(patience)?, _errno: errno.save() })
     }
@@ -56,9 +71,75 @@ impl Local {
     /// Like [`enter`](Self::enter), for a path that makes no call and so cannot change `errno`.
     #[inline(always)]
     pub fn lock(&self, patience: Patience) -> Option<Entered<'static, ThreadState>> {
+        if self.passing.is_under_way() {
+            cold_path();
+            return None;
+        }
+        Some(self.lock_slot(patience)?.1)
+    }
+
+    #[inline(always)]
+    fn lock_slot(
+        &self,
+        patience: Patience,
+    ) -> Option<(&'static Slot, Entered<'static, ThreadState>)> {
         // SAFETY: `own` holds a count of the `Arc`, which `end_thread` gives up only when no
-        // `Entered` exists. Only this thread has the slot there, so it is the lock's one owner.
-        unsafe { self.own.get()?.slot.as_ref().enter(patience) }
+        // `Entered` exists, and the callers drop the reference with that.
+        let slot = unsafe { self.own.get()?.slot.as_ref() };
+        // SAFETY: only this thread has the slot in its `own`, so it is the lock's one owner.
+        Some((slot, unsafe { slot.state.enter(patience) }?))
+    }
+
+    /// Opens a zone at `entry` on a pass, if the thread has one that is still good.
+    #[inline(always)]
+    pub fn open_on_pass(&self, entry: &'static SiteEntry) -> Option<Position> {
+        let outside = self.position.get();
+        if !self.passing.is_good_at(outside) {
+            return None;
+        }
+        let (slot, mut thread) = self.lock_slot(Patience::GivesUp)?;
+        if thread.passes.gate != gate::word() || !self.passing.is_on_time() {
+            return None;
+        }
+        *thread.passes.calls_at(entry)? -= 1;
+        slot.passing.store(std::ptr::from_ref(entry).addr(), Relaxed);
+        self.passing.begin(outside);
+        self.position.set(outside.deeper_by(1));
+        Some(outside.deeper_by(1))
+    }
+
+    /// Ends a zone that opened on a pass, now that the position is back `outside` it. Returns false if
+    /// its backend has to hear of it.
+    #[inline(always)]
+    pub fn close_on_pass(&self, outside: Position) -> bool {
+        // Until here a signal handler's event may give the zone a frame, and from here on it cannot.
+        compiler_fence(SeqCst);
+        if !self.passing.is_on_time() {
+            cold_path();
+            return false;
+        }
+        if let Some(own) = self.own.get() {
+            // SAFETY: `own` holds a count of the `Arc`.
+            unsafe { own.slot.as_ref() }.passing.store(0, Relaxed);
+        }
+        compiler_fence(SeqCst);
+        self.passing.end(outside);
+        true
+    }
+
+    /// An event is raised inside a zone that opened on a pass, so that zone needs a frame after all.
+    #[cold]
+    #[inline(never)]
+    fn begin_late(&self) {
+        let _errno = self.own.get().map(|own| own.errno.save());
+        if let Some((slot, mut thread)) = self.lock_slot(Patience::WaitsForVisitor)
+            && self.passing.is_inside(self.position.get())
+            && let Some(pocket) = slot.pocket_in_use()
+        {
+            thread.begin_late(pocket, &self.position);
+            slot.passing.store(0, Relaxed);
+            self.passing.forbid();
+        }
     }
 }
 
@@ -69,6 +150,7 @@ thread_local! {
             own: Cell::new(None),
             position: Cell::new(Position::OUTSIDE),
             has_stale_guards: Cell::new(false),
+            passing: Passing::new(),
         }
     };
     static HAS_ENDED: Cell<bool> = const { Cell::new(false) };
@@ -184,7 +266,7 @@ pub(crate) fn note_exiting_thread() {
 
 fn is_entered() -> bool {
     // SAFETY: `own` holds a count of the `Arc`.
-    local().own.get().is_some_and(|own| unsafe { own.slot.as_ref() }.is_entered())
+    local().own.get().is_some_and(|own| unsafe { own.slot.as_ref() }.state.is_entered())
 }
 
 /// Whether the caller is a backend's method, or has interrupted one.
@@ -218,7 +300,7 @@ pub(crate) unsafe fn interrupted_own(last_use: impl FnOnce(&mut ThreadState)) {
     if let Some(own) = local().own.get().filter(|_| is_entered()) {
         // SAFETY: `own` holds a count of the `Arc`, this thread is the owner and is inside, and by
         // the caller's promise the `Entered` that says so is never used again.
-        let thread = unsafe { own.slot.as_ref().seize() };
+        let thread = unsafe { own.slot.as_ref().state.seize() };
         // It will never come out, so no visitor should wait for that.
         list::remove(thread.id);
         last_use(thread);

@@ -4,6 +4,7 @@
 mod list;
 mod local;
 mod owner_lock;
+mod passing;
 mod state;
 
 pub(crate) use list::visit;

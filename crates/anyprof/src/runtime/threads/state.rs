@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use anyprof_core::{Now, Outcome, limits};
 use anyprof_host::{as_internal, clock, os};
 
-use crate::runtime::backends::{Parcel, Seats, Set, SiteEntry, Taking};
+use crate::runtime::backends::{Parcel, Passes, Seats, Set, SiteEntry, Taking};
 use crate::runtime::stack::{Position, Stack};
 use crate::runtime::{clean, gate};
 
@@ -19,7 +19,7 @@ const MOST_CUT_SHORT: usize = 1 << 16;
 #[repr(C)] // what every zone touches comes first
 pub(crate) struct ThreadState {
     /// The gate's word when `recording` was worked out.
-    gate_seen: u64,
+    pub gate_seen: u64,
     recording: Set,
     /// The backends that have been told of this thread, and have not let go of it.
     joined: Set,
@@ -28,6 +28,7 @@ pub(crate) struct ThreadState {
     pub id: u32,
     pub zones: Stack,
     pub seats: Seats,
+    pub passes: Passes,
     /// How many ranges it has opened.
     pub ranges: u32,
     name: Option<String>,
@@ -54,6 +55,7 @@ impl ThreadState {
             id: NEXT_ID.fetch_add(1, Relaxed),
             zones: Stack::new(),
             seats: Seats::default(),
+            passes: Passes::default(),
             ranges: 0,
             name: os::thread_name().map(|name| clean::copy(&name, limits::NAME_BYTES)),
             cut_short: BTreeMap::new(),
@@ -128,6 +130,36 @@ impl ThreadState {
         );
     }
 
+    /// Gives the calls that are left in a pocket back to their backend.
+    pub fn return_pass(&mut self, pocket: usize) {
+        let unused = std::mem::take(&mut self.passes.pockets[pocket].calls);
+        let backend = self.passes.backend & self.joined;
+        each_seat!(self.seats, backend, |seat| seat.pass_returned(pocket, unused));
+    }
+
+    /// Gives a frame to the zone that is open on the pass in this pocket.
+    pub(super) fn begin_late(&mut self, pocket: usize, at: &Cell<Position>) {
+        self.return_pass(pocket);
+        let (entry, backend) =
+            (self.passes.pockets[pocket].entry, self.passes.backend & self.joined);
+        let late = at.get().late();
+        at.set(at.get().deeper_by(-1));
+        self.zones.push_if(entry, backend, at, |frame| {
+            each_seat!(self.seats, backend, |seat| seat.zone_begin_late(frame, pocket));
+            true
+        });
+        at.set(late);
+    }
+
+    /// Whether the zone that opened `position` did so on a pass, and has got a frame since.
+    pub fn has_begun_late(&self, position: Position, at: Position) -> bool {
+        let late = position.late().serial();
+        position.muted_depth() == 1
+            && !position.is_late()
+            && (self.zones.is_under(at, |zone| zone.serial() == late)
+                || self.cut_short.contains_key(&(0, late)))
+    }
+
     /// Ends the zones above the first `depth`, whose guards are still alive.
     #[cold]
     pub fn cut_short_above(&mut self, depth: usize, at: &Cell<Position>) {
@@ -174,7 +206,7 @@ impl ThreadState {
     pub fn take(&mut self, backends: Set, taking: Taking, parcels: &mut Vec<(usize, Parcel)>) {
         let open = self.zones.open();
         each_seat!(self.seats, backends & self.joined, |seat, index| {
-            parcels.push((index, seat.take(taking, open)));
+            parcels.push((index, seat.take(taking, open, &mut self.passes)));
         });
         if taking != Taking::Buffer {
             open.iter_mut().for_each(|frame| frame.seen_by = frame.seen_by - backends);
