@@ -54,6 +54,16 @@ fn a_hot_site_that_gets_a_child_loses_nothing() {
 }
 
 #[test]
+fn hot_zones_and_another_librarys_ranges_all_arrive() {
+    // These releases take a thread's ranges only in order, and the tool does not tell us of others'.
+    let needs_order = ("2025.2".."2026.1").contains(&version().as_str());
+    let program = program("hot_beside_other_ranges");
+    let program = if needs_order { program.env("ANYPROF_NVTX_BATCH", "0") } else { program };
+    let expected = [("outer", 1), ("outer/theirs", 300), ("outer/work", 3000)];
+    assert_eq!(or_skip!(profile(program)).counts(), expected.into());
+}
+
+#[test]
 fn a_capture_range_triggers_and_holds_exactly_the_zones_inside() {
     let options = ["--capture-range=nvtx", "--capture-range-end=stop", "-p", "solve"];
     let finished = or_skip!(crate::nsys()).launcher(program("triggered"), &options).run();

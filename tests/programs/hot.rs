@@ -16,6 +16,8 @@ use crate::{number, pause};
 pub const PROGRAMS: crate::Programs = &[
     ("hot_mix", hot_mix),
     ("hot_then_parent", hot_then_parent),
+    #[cfg(feature = "nvtx")]
+    ("hot_beside_other_ranges", hot_beside_other_ranges),
     ("triggered", triggered),
     ("pauses_after", pauses_after),
     ("pauses_flushed", || pauses_after_call(anyprof::flush)),
@@ -30,6 +32,21 @@ pub const PROGRAMS: crate::Programs = &[
     ("hot_until_signal", hot_until_signal),
     ("floods", floods),
 ];
+
+/// Hot zones, between the ranges that another library pushes on the same thread.
+#[cfg(feature = "nvtx")]
+fn hot_beside_other_ranges() {
+    unsafe extern "C" {
+        fn nvtxRangePushA(text: *const std::ffi::c_char) -> i32;
+        fn nvtxRangePop() -> i32;
+    }
+    profile_scope!("outer");
+    for _ in 0..300 {
+        zones(10);
+        // SAFETY: these are NVTX's functions, and the text ends in a NUL.
+        unsafe { (nvtxRangePushA(c"theirs".as_ptr()), nvtxRangePop()) };
+    }
+}
 
 /// Hot zones of every kind, on two threads.
 fn hot_mix() {
