@@ -20,7 +20,7 @@ use crate::pauses;
 use crate::places::PlaceId;
 use crate::storage::push;
 
-/// Each timed zone adds to every tally of its thread, so further series go without causes.
+/// Each zone of a frame adds to every tally of its thread, so further series go without causes.
 const MOST_TALLIES: usize = 8;
 /// Frames that are shorter than this many reads of the clock touch nothing that threads share.
 const SHORT_FRAME: u64 = 2000;
@@ -46,66 +46,103 @@ struct Progress {
     untold: u64,
 }
 
+/// What a thread that marks frames keeps for each place.
+#[derive(Clone, Copy, Default)]
+struct Watched {
+    /// When its latest timed zone began.
+    opened: u64,
+    /// The time that the tallies have yet to be told of, if the place is in `FrameWatch::untold`.
+    untold: Option<u64>,
+}
+
 /// The frames that are under way on one thread.
 #[derive(Default)]
 pub(crate) struct FrameWatch {
     tallies: Vec<Tally>,
-    /// By place: when its latest timed zone began. It is kept only while there are tallies.
-    opened: Vec<u64>,
+    /// By place. It is kept only while there are tallies.
+    places: Vec<Watched>,
+    /// Each with its parent. The tallies hear of their further calls at the next frame event, so
+    /// that a call costs one addition however many series there are.
+    untold: Vec<(PlaceId, PlaceId)>,
+    latest_event: u64,
     /// By series.
     progress: Vec<Progress>,
 }
 
 impl FrameWatch {
-    /// Whether a zone at `place`, and so at its parent, can be told of with nothing to grow.
-    #[inline(always)]
-    pub fn has_room_for(&self, place: PlaceId) -> bool {
-        self.tallies.is_empty() || place.index() < self.opened.len()
-    }
-
-    #[inline(always)]
-    pub fn make_room_for(&mut self, place: PlaceId) {
-        #[cold]
-        fn grow(watch: &mut FrameWatch, place: PlaceId) {
-            grown_to(&mut watch.opened, place.index());
-            watch.tallies.iter_mut().for_each(|tally| tally.make_room(watch.opened.len()));
-        }
-        if !self.has_room_for(place) && place.has_row() {
-            grow(self, place);
-        }
-    }
-
-    /// This and [`add_zone`](Self::add_zone) ignore a place for which there is no room.
     #[inline(always)]
     pub fn open_zone(&mut self, place: PlaceId, begin: u64) {
-        if let Some(opened) = self.opened.get_mut(place.index()) {
-            *opened = begin;
+        if !self.tallies.is_empty() && place.has_row() {
+            grown_to(&mut self.places, place.index()).opened = begin;
         }
     }
 
+    /// Like [`open_zone`](Self::open_zone), unless something would have to grow.
     #[inline(always)]
+    pub fn try_open_zone(
+        &mut self,
+        place: PlaceId,
+        clock: impl FnOnce() -> Option<u64>,
+    ) -> Option<u64> {
+        if self.tallies.is_empty() {
+            return clock();
+        }
+        let watched = self.places.get_mut(place.index())?;
+        watched.opened = clock()?;
+        Some(watched.opened)
+    }
+
+    /// Adds a call that ran directly inside its parent, if that takes at most an addition. `end`
+    /// then ends it and gives its length, or declines. Tells whether the call has been added.
+    #[inline(always)]
+    pub fn try_add_zone(
+        &mut self,
+        place: PlaceId,
+        begin: u64,
+        end: impl FnOnce() -> Option<u64>,
+    ) -> bool {
+        let mut nothing = 0;
+        let untold = match self.places.get_mut(place.index()) {
+            _ if self.tallies.is_empty() => &mut nothing,
+            Some(Watched { untold: Some(untold), .. }) if begin >= self.latest_event => untold,
+            _ => return false,
+        };
+        let Some(ticks) = end() else { return false };
+        *untold += ticks;
+        true
+    }
+
+    #[inline]
     pub fn add_zone(&mut self, place: PlaceId, caller: PlaceId, begin: u64, end: u64) {
         for tally in &mut self.tallies {
             tally.add_zone(place, caller, begin, end);
         }
+        if let Some(Watched { untold: untold @ None, .. }) = self.places.get_mut(place.index())
+            && let Some(known) = place.get()
+        {
+            *untold = Some(0);
+            push(&mut self.untold, (place, known.parent));
+        }
     }
 
-    /// Like [`add_zone`](Self::add_zone), for any two places.
     #[inline]
-    pub fn add_any_zone(&mut self, place: PlaceId, caller: PlaceId, begin: u64, end: u64) {
-        self.make_room_for(place);
-        self.make_room_for(caller);
-        self.add_zone(place, caller, begin, end);
+    fn tell_tallies(&mut self, now: u64) {
+        self.latest_event = now;
+        while let Some((place, caller)) = self.untold.pop() {
+            let ticks = self.places[place.index()].untold.take().unwrap_or(0) as i64;
+            self.tallies.iter_mut().for_each(|tally| tally.add_call(place, caller, ticks));
+        }
     }
 
     /// Starts a frame on this thread.
     #[inline]
     pub fn begin(&mut self, series: &Series, now: u64) {
+        self.tell_tallies(now);
         let index = series.name.index;
         if let Some(tally) = self.tallies.iter_mut().find(|tally| tally.series == index) {
             tally.restart(now);
         } else if self.tallies.len() < MOST_TALLIES {
-            push(&mut self.tallies, Tally::new(index, now)).make_room(self.opened.len());
+            push(&mut self.tallies, Tally::new(index, now));
         }
     }
 
@@ -133,6 +170,7 @@ impl FrameWatch {
         begin: u64,
         now: u64,
     ) {
+        self.tell_tallies(now);
         let untold = &mut grown_to(&mut self.progress, series.name.index).untold;
         *untold += 1;
         let number = (!is_short(begin, now)).then(|| {
@@ -143,13 +181,12 @@ impl FrameWatch {
         if pauses::any_since(begin) {
             return;
         }
-        self.make_room_for(innermost);
         // The tally is of another stretch of time if the frame began on another thread.
         let is_ours =
             |tally: &&mut Tally| (tally.series, tally.began) == (series.name.index, begin);
         let tally = self.tallies.iter_mut().find(is_ours).map(|tally| {
             for (id, place) in innermost.and_ancestors() {
-                let opened = self.opened.get(id.index()).copied().unwrap_or(0);
+                let opened = self.places.get(id.index()).map_or(0, |watched| watched.opened);
                 tally.add_zone(id, place.parent, opened, now);
             }
             tally.add(PlaceId::ROOT, now.saturating_sub(begin) as i64);

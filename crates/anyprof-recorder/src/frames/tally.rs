@@ -1,8 +1,9 @@
 //! Each zone's self time in the frame that is under way.
 
-use anyprof_host::as_internal;
+use anyprof_host::grown_to;
 
 use crate::places::PlaceId;
+use crate::storage::push;
 
 /// A table by place, with the time outside any zone in front.
 #[inline(always)]
@@ -15,54 +16,47 @@ pub(super) struct Tally {
     pub began: u64,
     /// By [`slot`]. A child ends before its parent, so an entry may be negative for a while.
     times: Vec<Option<i64>>,
-    /// The first `touched` have an entry, so that a frame costs no more than the zones in it.
-    places: Vec<PlaceId>,
-    touched: usize,
+    /// The places with an entry, so that a frame costs no more than the zones in it.
+    touched: Vec<PlaceId>,
 }
 
 impl Tally {
     pub fn new(series: usize, began: u64) -> Self {
-        Self { series, began, times: Vec::new(), places: Vec::new(), touched: 0 }
-    }
-
-    /// Makes room for this many places. The time of any other is dropped.
-    pub fn make_room(&mut self, places: usize) {
-        as_internal(|| {
-            self.times.resize(places + 1, None);
-            self.places.resize(places + 1, PlaceId::ROOT);
-        });
+        Self { series, began, times: Vec::new(), touched: Vec::new() }
     }
 
     #[inline]
     pub fn restart(&mut self, now: u64) {
         self.began = now;
-        for &place in &self.places[..std::mem::take(&mut self.touched)] {
+        for place in self.touched.drain(..) {
             self.times[slot(place)] = None;
         }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn add_zone(&mut self, place: PlaceId, caller: PlaceId, begin: u64, end: u64) {
-        let ticks = end.saturating_sub(begin.max(self.began)) as i64;
+        self.add_call(place, caller, end.saturating_sub(begin.max(self.began)) as i64);
+    }
+
+    #[inline]
+    pub fn add_call(&mut self, place: PlaceId, caller: PlaceId, ticks: i64) {
         self.add(place, ticks);
         self.add(caller, ticks.wrapping_neg());
     }
 
     #[inline(always)]
     pub fn add(&mut self, place: PlaceId, ticks: i64) {
-        match (self.times.get_mut(slot(place)), self.places.get_mut(self.touched)) {
-            (Some(Some(time)), _) => *time = time.wrapping_add(ticks),
-            (Some(time), Some(next)) => {
-                (*time, *next) = (Some(ticks), place);
-                self.touched += 1;
-            }
-            _ => {}
+        if place.has_row() || place == PlaceId::ROOT {
+            let time = grown_to(&mut self.times, slot(place)).get_or_insert_with(|| {
+                push(&mut self.touched, place);
+                0
+            });
+            *time = time.wrapping_add(ticks);
         }
     }
 
     #[inline]
     pub fn entries(&self) -> impl Iterator<Item = (PlaceId, i64)> {
-        let touched = self.places[..self.touched].iter();
-        touched.map(|&place| (place, self.times[slot(place)].unwrap_or(0)))
+        self.touched.iter().map(|&place| (place, self.times[slot(place)].unwrap_or(0)))
     }
 }

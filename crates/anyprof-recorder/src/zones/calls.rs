@@ -11,8 +11,8 @@ use crate::places::PlaceId;
 use crate::slowest::Slowest;
 use crate::storage::{Merge, Sparse};
 
-/// By then the histogram has grown, and the coverage leaves out most calls.
-const CALLS_BEFORE_ROUTINE: u64 = 2048;
+/// By then the row has a histogram, and its longest call is seldom beaten.
+const CALLS_BEFORE_ROUTINE: u64 = 128;
 
 /// Times are in ticks. They are signed, because a report that follows a taken one starts with a
 /// debt: the time that the zones which were open then have already been given.
@@ -25,6 +25,8 @@ pub(crate) struct Calls {
     parent: PlaceId,
     /// Whether the calls are too short to be worth asking for their time on the CPU.
     pub skips_cpu: bool,
+    /// Whether the coverage took the latest call that was not routine, and so may take the next.
+    was_sampled: bool,
     /// A longer call is not routine.
     longest_routine: u64,
     pub coverage: Coverage,
@@ -62,6 +64,7 @@ impl Calls {
         let ticks = end.saturating_sub(begin);
         self.timed += 1;
         self.durations.add(ticks);
+        self.was_sampled = self.coverage.samples(begin, end);
         self.coverage.add_zone(begin, end);
         if ticks > self.slowest.ticks {
             self.slowest.replace(ticks, begin, self.count(), text());
@@ -72,10 +75,12 @@ impl Calls {
     /// Whether the next call can be expected to be routine.
     #[inline(always)]
     pub fn is_routine(&self) -> bool {
-        self.skips_cpu && (CALLS_BEFORE_ROUTINE..self.pace.next_review).contains(&self.timed)
+        self.skips_cpu
+            && !self.was_sampled
+            && (CALLS_BEFORE_ROUTINE..self.pace.next_review).contains(&self.timed)
     }
 
-    /// Adds a call that ends now, if that only takes counting, and then gives its end.
+    /// Adds a call that ends now, if that only takes counting, and then gives its length.
     #[inline(always)]
     pub fn try_add_routine(
         &mut self,
@@ -95,7 +100,7 @@ impl Calls {
         }
         self.timed += 1;
         self.sum += i128::from(ticks);
-        Some(end)
+        Some(ticks)
     }
 
     /// Adds the CPU time of a call that began at `cpu_ns`, if it was long enough to be worth asking.

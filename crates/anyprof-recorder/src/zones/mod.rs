@@ -91,10 +91,8 @@ impl Zones {
             let tick = Some(coarse::read()).filter(|&tick| tick != coarse::STOPPED)?;
             recent.grant -= 1;
             Zone::untimed(recent.place, at.innermost, tick)
-        } else if recent.is_routine && at.frames.has_room_for(recent.place) {
-            let begin = clock()?;
-            at.frames.open_zone(recent.place, begin);
-            Zone::routine(recent.place, at.innermost, begin)
+        } else if recent.is_routine {
+            Zone::routine(recent.place, at.innermost, at.frames.try_open_zone(recent.place, clock)?)
         } else {
             return None;
         };
@@ -176,21 +174,26 @@ impl Zones {
         clock: impl FnOnce() -> Option<u64>,
     ) -> bool {
         let (begin, place, caller) = (zone.begin, zone.place(), zone.caller());
-        if zone.is_plain_and_untimed() && begin == coarse::read() {
-            // It is counted already, and has no time.
+        let has_ended = if zone.is_plain_and_untimed() {
+            begin == coarse::read()
         } else if zone.may_be_routine()
-            && at.frames.has_room_for(place)
             && !pauses::any_since(begin)
             && let Some(calls) = self.table.rows.get_mut(place.index())
             && calls.nests_in(caller)
-            && let Some(end) = calls.try_add_routine(begin, clock)
         {
-            at.frames.add_zone(place, caller, begin, end);
+            at.frames.try_add_zone(
+                place,
+                begin,
+                #[inline(always)]
+                || calls.try_add_routine(begin, clock),
+            )
         } else {
-            return false;
+            false
+        };
+        if has_ended {
+            at.innermost = caller;
         }
-        at.innermost = caller;
-        true
+        has_ended
     }
 
     #[inline(never)]
@@ -239,7 +242,7 @@ impl Zones {
         if pauses::any_since(begin) {
             self.table.charge_pause(place, caller, pauses::between(begin, end).into());
         }
-        at.frames.add_any_zone(place, caller, begin, end);
+        at.frames.add_zone(place, caller, begin, end);
         at.drop_details(zone);
     }
 
@@ -289,7 +292,7 @@ impl Zones {
         if pauses::any_since(begin) {
             self.table.charge_pause(place, caller, pauses::between(tick - credit, tick).into());
         }
-        at.frames.add_any_zone(place, caller, tick - credit, tick);
+        at.frames.add_zone(place, caller, tick - credit, tick);
     }
 
     /// Ends a zone that goes on after the one around it, and so has no length in the tree.
@@ -333,7 +336,6 @@ impl Position {
             }
             self.details.push(thread_cpu_ns());
         }
-        self.frames.make_room_for(place);
         let begin = now.ticks();
         self.frames.open_zone(place, begin);
         Zone::timed(place, caller, begin, asks_cpu.is_some())
