@@ -1,6 +1,6 @@
 //! The program's streams, and which one a zone's events go on.
 
-use std::num::NonZeroUsize;
+use core::num::NonZeroUsize;
 
 use anyprof_core::Stream;
 
