@@ -23,7 +23,10 @@ use super::{gate, sites, variants, zones};
 use crate::arguments::{Style, Text};
 use crate::callsite::{Callsite, Verdict};
 
-const FOR_ALL: &Way = &Way { open: open_for_all, close: close_for_all };
+const FOR_ALL: &Way = &Way {
+    open: open_for_all,
+    close: |position, local| frameless_or(position, local, close_for_all),
+};
 static WAY: CurrentWay = CurrentWay::new(FOR_ALL);
 /// The gate's word when the way was chosen.
 static CHOSEN_AT: AtomicU64 = AtomicU64::new(0);
@@ -49,36 +52,39 @@ pub(crate) fn open_named(callsite: &'static Callsite, name: &str) -> Position {
     }
 }
 
+/// This is a guard's drop, which the compiler inlines only while it is small. If it did not, an idle
+/// zone would cost a call.
 #[inline(always)]
 pub(crate) fn close(position: Position) {
     cold_path();
-    let local = local();
-    if position.muted_depth() > 0 {
-        cold_path();
-        // This comes first, since a signal handler may change both.
-        let has_pass = local.passing.is_under_way();
-        compiler_fence(SeqCst);
-        if position != local.position.get() {
-            cold_path();
-            return zones::close_any(position);
-        }
-        let outside = position.deeper_by(-1);
-        local.position.set(outside);
-        if has_pass && !local.close_on_pass(outside) {
-            close_late(position);
-        }
-        return;
-    }
-    (WAY.get().close)(position, local);
+    (WAY.get().close)(position, local());
 }
 
-/// Steps back into a zone whose pass has run out, to end it in the usual way.
-#[cold]
-#[inline(never)]
-fn close_late(position: Position) {
-    let has_frame = !local().passing.is_under_way();
-    local().position.set(if has_frame { position.late() } else { position });
-    zones::close_any(position);
+/// Ends a zone that has no frame, since it is muted or has a pass, or else calls `close`.
+#[inline(always)]
+fn frameless_or(position: Position, local: &Local, close: fn(Position, &Local)) {
+    /// Steps back into a zone whose pass has run out, to end it in the usual way.
+    #[cold]
+    #[inline(never)]
+    fn close_late(position: Position, local: &Local) {
+        let has_frame = !local.passing.is_under_way();
+        local.position.set(if has_frame { position.late() } else { position });
+        zones::close_any(position);
+    }
+    if position.muted_depth() == 0 {
+        return close(position, local);
+    }
+    // This comes first, since a signal handler may change both.
+    let has_pass = local.passing.is_under_way();
+    compiler_fence(SeqCst);
+    if position != local.position.get() {
+        return zones::close_any(position);
+    }
+    let outside = position.deeper_by(-1);
+    local.position.set(outside);
+    if has_pass && !local.close_on_pass(outside) {
+        close_late(position, local);
+    }
 }
 
 #[cold]
@@ -91,7 +97,7 @@ fn choose_way() {
                 true => |callsite, local| on_pass_or(callsite, local, open_built_in::<P>),
                 false => open_built_in::<P>,
             },
-            close: close_built_in::<P>,
+            close: |position, local| frameless_or(position, local, close_built_in::<P>),
         }});
     });
     #[cfg(feature = "custom")]
@@ -130,6 +136,7 @@ fn open_built_in<P: BuiltIn>(callsite: &'static Callsite, local: &Local) -> Posi
 }
 
 #[allow(dead_code, reason = "a build may have no built-in backend")]
+#[inline(never)]
 fn close_built_in<P: BuiltIn>(position: Position, local: &Local) {
     if position == local.position.get()
         && let Some(mut thread) = local.lock(Patience::GivesUp)
@@ -165,7 +172,7 @@ pub(crate) fn add_way_for<P: Profiler>() {
     let open = |callsite, local: &_| on_pass_or(callsite, local, open_outside::<P>);
     FOR_OUTSIDE.get_or_init(|| Way {
         open: if P::GIVES_PASSES { open } else { open_outside::<P> },
-        close: close::<P>,
+        close: |position, local| frameless_or(position, local, close::<P>),
     });
 }
 
