@@ -223,7 +223,7 @@ fn a_signal_handler_may_raise_events_after_any_instruction_that_ends_a_zone_on_a
         // SAFETY: the handler's events allocate nothing, once their sites are known.
         unsafe { libc::signal(libc::SIGTRAP, handler as extern "C" fn(i32) as usize) };
         let _outer = profile_zone!(color: Color::RED, "0");
-        for step in 0.. {
+        for step in 0..u64::MAX {
             open(1).end();
             let zone = open(1);
             STEPS_LEFT.store(step, Relaxed);

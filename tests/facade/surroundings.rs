@@ -164,10 +164,9 @@ fn a_thread_has_its_whole_rust_name_or_the_one_that_a_c_library_gave_it() {
 fn no_event_changes_errno_whatever_the_backend_does() {
     fn fail(number: i32) {
         // SAFETY: neither call has an effect, since both are refused.
-        assert_eq!(
-            unsafe { if number == libc::EBADF { libc::close(-1) } else { libc::kill(0, -1) } },
-            -1
-        );
+        let result =
+            unsafe { if number == libc::EBADF { libc::close(-1) } else { libc::kill(0, -1) } };
+        assert_eq!(result, -1);
     }
     let body = || {
         set_profiler(&Spy(|| fail(libc::EINVAL))).unwrap();

@@ -11,7 +11,7 @@ const LOAD_AND_BRANCH: u32 = 3;
 /// A future looks at the gate when it is made and when it is polled, and at itself when it ends.
 const FUTURE: u32 = 20;
 /// A lock looks at the gate, and fills a guard that is tested again when it is dropped.
-const LOCK: u32 = 45;
+const LOCK: u32 = 35;
 
 #[test]
 fn an_idle_call_is_one_load_and_a_branch() {

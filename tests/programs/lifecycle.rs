@@ -67,7 +67,7 @@ fn busy_threads() {
     for _ in 0..2 {
         let mut started = Some(started.clone());
         thread::spawn(move || {
-            for i in 0_u64.. {
+            for i in 0..u64::MAX {
                 profile_scope!("busy");
                 profile_scope!("busy {i}");
                 profile_plot!("busy", i);

@@ -44,17 +44,9 @@ pub(crate) struct Local {
 /// is no call, and here, in a library, it would save registers for one.
 #[inline(always)]
 pub(crate) fn local() -> &'static Local {
-    #[allow(unused_mut)]
-    let mut local = LOCAL.with(std::ptr::from_ref);
-    // Otherwise each field would be found from the thread's base anew, with twice as much code.
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: it has no instruction, and gives the pointer back as it was.
-    unsafe {
-        std::arch::asm!("/* {} */", inout(reg) local, options(pure, readonly, nostack, preserves_flags));
-    }
     // SAFETY: the variable has no destructor, so it is valid for as long as its thread runs any
     // code. `Local` is not `Sync`, so the reference cannot leave the thread.
-    unsafe { &*local }
+    LOCAL.with(|local| unsafe { &*std::ptr::from_ref(local) })
 }
 
 impl Local {
