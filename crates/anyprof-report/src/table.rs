@@ -183,8 +183,10 @@ impl Table {
         let figures = |widths: &[usize], gap| -> usize {
             widths[1..].iter().filter(|&&width| width > 0).map(|width| width + gap).sum()
         };
-        for &column in self.optional {
-            if name_room.min(width / 2) + figures(&widths, 1) > width {
+        for (rank, &column) in self.optional.iter().enumerate() {
+            // The least useful column goes before any name is shortened.
+            let room = if rank == 0 { widths[0] } else { name_room };
+            if room.min(width / 2) + figures(&widths, 1) > width {
                 widths[column] = 0;
             }
         }
