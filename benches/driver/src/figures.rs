@@ -1,6 +1,6 @@
-//! The tables of figures, as the manual shows them: with no word of targets.
+//! The tables of figures: all of them, and the selection that the manual shows.
 
-use protocol::{OURS, State};
+use protocol::{OURS, PLAIN_WRITE, State};
 
 use crate::results::{Results, distinct};
 use crate::tables::{number, table};
@@ -12,6 +12,76 @@ pub fn markdown(results: &Results) -> String {
     }
     text.extend(results.sections.iter().map(|section| section.markdown.as_str()));
     text
+}
+
+/// For the manual: everything on one thread, and the groups that are no state.
+pub fn of_one_thread(results: &Results) -> String {
+    let mut text =
+        results.origins.join("\n") + "\n" + &on_one_thread(results) + &beside_peers(results);
+    text.extend(results.sections.iter().map(|section| section.markdown.as_str()));
+    text
+}
+
+fn is_peer(who: &str) -> bool {
+    ![OURS, PLAIN_WRITE, "empty loop"].contains(&who)
+}
+
+fn beside_peers(results: &Results) -> String {
+    let mut rows = Vec::new();
+    for state in results.states() {
+        let is_shown = |event: &str| state.records() || ["zone", "formatted log"].contains(&event);
+        for peer in results
+            .of(state)
+            .filter(|it| it.threads == 1 && is_peer(&it.who) && is_shown(&it.event))
+        {
+            let Some(ours) = results.ns(state, &peer.event, OURS, 1) else { continue };
+            let (event, ratio) = (peer.event.clone(), format!("{}x", number(peer.ns / ours)));
+            rows.push(vec![
+                state.title().into(),
+                event,
+                number(ours),
+                peer.who.clone(),
+                number(peer.ns),
+                ratio,
+            ]);
+        }
+    }
+    table("Beside the peers", "State|Event|anyprof, ns:|Peer|Peer, ns:|Peer / anyprof:", rows)
+}
+
+/// For the manual: the main events on each number of threads, with the fastest peer of each.
+pub fn of_many_threads(results: &Results, counts: &[usize]) -> String {
+    const EVENTS: [&str; 10] = [
+        "zone",
+        "parent: on another thread",
+        "zone and named value",
+        "future",
+        "range",
+        "frame",
+        "plot",
+        "warning",
+        "Mutex",
+        "span via install()",
+    ];
+    let mut rows = Vec::new();
+    for state in results.states().filter(|state| state.records()) {
+        for event in EVENTS {
+            let row = |who: &str| {
+                let times =
+                    counts.iter().map(|&n| results.ns(state, event, who, n).map_or_default(number));
+                [state.title(), event, who].map(String::from).into_iter().chain(times).collect()
+            };
+            let is_rival = |who: &str| is_peer(who) && !["two clock reads", "std"].contains(&who);
+            let timings = results
+                .of(state)
+                .filter(|it| it.event == event && Some(&it.threads) == counts.last());
+            let rival = timings.filter(|it| is_rival(&it.who)).min_by(|a, b| a.ns.total_cmp(&b.ns));
+            rows.extend([OURS].into_iter().chain(rival.map(|it| it.who.as_str())).map(row));
+        }
+    }
+    let times: String = counts.iter().map(|threads| format!("|On {threads}:")).collect();
+    let title = "Nanoseconds for each thread, by the number of threads";
+    results.origins.join("\n") + "\n" + &table(title, &format!("State|Event|Who{times}"), rows)
 }
 
 fn on_one_thread(results: &Results) -> String {

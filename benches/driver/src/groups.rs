@@ -23,12 +23,13 @@ const BACKENDS: &[State] = &[Report, Tracy, Nsys];
 const BACKENDS_AND_OFF: &[State] = &[Off, Report, Tracy, Nsys];
 
 #[rustfmt::skip]
-static STUDIES: [Study; 8] = [
+static STUDIES: [Study; 9] = [
     Study { group: "sustained", measure: processes::sustained, needs: &[("workload", &[Tracy, Nsys])] },
     Study { group: "recorders", measure: recorders::long_run, needs: &[("long_run", &[Report])] },
     Study { group: "processes", measure: processes::budgets, needs: &[("workload", BACKENDS), ("long_run", &[Report]), ("accuracy", &[Report])] },
     Study { group: "growth", measure: growth::tenfold, needs: &[("workload", BACKENDS)] },
     Study { group: "solver", measure: processes::solver, needs: &[("solver", BACKENDS_AND_OFF)] },
+    Study { group: "estimates", measure: processes::estimates, needs: &[("estimates", &[Report])] },
     Study { group: "rapier", measure: rapier::phases, needs: &[(RAPIER.name, &[Report])] },
     Study { group: "code-size", measure: compiler::code_size, needs: &[("events", BACKENDS_AND_OFF)] },
     Study { group: "build-time", measure: compiler::build_time, needs: &[] },

@@ -100,9 +100,9 @@ fn origin(lab: &Lab, groups: &Groups, names: &[String]) -> Result<String> {
     Ok(format!("Measured{part} on {cores} {kind} ({cpu}), with Tracy 0.15, {nsys}{built}."))
 }
 
-/// Tracy and nsys need several times as long as the other states.
+/// The tools and the disk need several times as long as the other states.
 fn share_of_time(state: &State) -> u32 {
-    if matches!(state, State::Tracy | State::Nsys) { 3 } else { 1 }
+    if matches!(state, State::Trace | State::Tracy | State::Nsys) { 3 } else { 1 }
 }
 
 /// Runs the groups, and calls `save` after each so that a run which is cut off leaves its results.

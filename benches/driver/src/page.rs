@@ -4,13 +4,10 @@ use std::fs;
 use std::path::Path;
 
 use crate::kit::benches;
-use crate::results::{Results, Verdict};
+use crate::results::{Results, Verdict, distinct};
 use crate::shell::Result;
 use crate::tables::table;
 use crate::{chart, figures, targets};
-
-const BEGIN: &str = "<!-- benches/run --write replaces everything from here -->\n";
-const END: &str = "<!-- to here -->\n";
 
 pub fn verdicts(results: &Results) -> Vec<Verdict> {
     let of_events = results.states().flat_map(|state| targets::judge(results, state));
@@ -34,13 +31,27 @@ pub fn save(results: &Results, folder: &Path) -> Result<()> {
     Ok(fs::write(folder.join("overhead.svg"), chart::svg(results))?)
 }
 
+/// Rewrites those parts of the page that the run has figures for, so that each can come from the
+/// machine that suits it.
 pub fn write_docs(results: &Results) -> Result<()> {
     let docs = benches().join("../docs");
-    fs::write(docs.join("images/overhead.svg"), chart::svg(results))?;
     let path = docs.join("performance.md");
-    let page = fs::read_to_string(&path)?;
-    let markers = page.split_once(BEGIN).zip(page.split_once(END));
-    let ((before, _), (_, after)) = markers.ok_or("docs/performance.md has lost its markers")?;
-    let figures = figures::markdown(results);
-    Ok(fs::write(path, format!("{before}{BEGIN}\n{figures}\n{END}{after}"))?)
+    let mut page = fs::read_to_string(&path)?;
+    let counts = distinct(results.timings.iter().map(|timing| timing.threads));
+    if counts.last().is_some_and(|&threads| threads >= targets::MANY) {
+        page = with_part(&page, "many threads", &figures::of_many_threads(results, &counts))?;
+        fs::write(docs.join("images/overhead.svg"), chart::svg(results))?;
+    }
+    if !results.sections.is_empty() {
+        page = with_part(&page, "one thread", &figures::of_one_thread(results))?;
+    }
+    Ok(fs::write(path, page)?)
+}
+
+fn with_part(page: &str, part: &str, text: &str) -> Result<String> {
+    let (begin, end) = (format!("<!-- benches/run --write: {part} -->\n"), "<!-- to here -->\n");
+    let markers =
+        page.split_once(&begin).and_then(|(before, rest)| Some((before, rest.split_once(end)?.1)));
+    let (before, after) = markers.ok_or("docs/performance.md has lost its markers")?;
+    Ok(format!("{before}{begin}\n{text}\n{end}{after}"))
 }

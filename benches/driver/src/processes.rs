@@ -61,11 +61,27 @@ pub fn budgets(lab: &Lab) -> Result<Section> {
             figures.add_memory(state, what, &usage(lab, state, "threads-in-turn", threads, 1)?);
         }
     }
+    memory_per_row(lab, &mut figures)?;
     flight_memory(lab, &mut figures)?;
     file_size(lab, &mut figures)?;
     accuracy(lab, &mut figures)?;
     let markdown = table("Whole processes", "State|Figure|Measured:", figures.rows);
     Ok(Section { verdicts: figures.verdicts, ..Section::without_targets(markdown) })
+}
+
+fn memory_per_row(lab: &Lab, figures: &mut Figures) -> Result<()> {
+    const ROWS: u64 = 900;
+    let none = usage(lab, Report, "zones", 0, 1)?.megabytes;
+    for (workload, what) in [("rows", "one call"), ("busy-rows", "5,000 calls of 1 µs")] {
+        let kilobytes = 1e3 * (usage(lab, Report, workload, ROWS, 1)?.megabytes - none);
+        figures.add(
+            Report,
+            &format!("memory for a row with {what}"),
+            kilobytes / ROWS as f64,
+            " kB",
+        );
+    }
+    Ok(())
 }
 
 /// The larger run is an hour's worth at 28,000 zones a second. The smaller one fills the window.
@@ -97,6 +113,24 @@ fn accuracy(lab: &Lab, figures: &mut Figures) -> Result<()> {
         figures.add(Report, &format!("error of {name} against `Instant`"), error, "%");
     }
     Ok(())
+}
+
+pub fn estimates(lab: &Lab) -> Result<Section> {
+    let mut rows = Vec::new();
+    for cores in ["idle", "busy"] {
+        let output = timed(lab, Report, "estimates", &[cores])?.output;
+        let lines = output.lines().filter(|line| line.contains('|'));
+        rows.extend(
+            lines
+                .map(|line| [cores].into_iter().chain(line.split('|')).map(String::from).collect()),
+        );
+    }
+    let columns = "Other cores|Loop|With no zones:|Reported:|Longest call, alone:|Reported:";
+    Ok(Section::without_targets(table(
+        "The report's estimates for tiny zones, in ms",
+        columns,
+        rows,
+    )))
 }
 
 /// Unlike short loops, this includes the growth of the tool's buffers.

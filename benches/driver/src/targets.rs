@@ -11,7 +11,7 @@ use crate::tables::number;
 
 use self::Bound::*;
 
-const MANY: usize = 12;
+pub const MANY: usize = 12;
 /// How much more an event may cost on many threads than on one.
 const FLAT: f64 = 1.3;
 /// A traced zone on 12 threads of a virtual Xeon, when one thread encoded for all.

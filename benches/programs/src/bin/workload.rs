@@ -4,7 +4,7 @@ use std::error::Error;
 use std::hint::black_box;
 use std::sync::Barrier;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyprof::{profile_log, profile_plot, profile_range, profile_scope};
 
@@ -58,12 +58,16 @@ fn names(count: usize) {
 }
 
 /// Every pair of names has a row of its own in the report.
-fn rows(count: usize) {
+fn rows(count: usize, calls: usize, length: Duration) {
     let names: Vec<String> = (0..count.isqrt()).map(|i| format!("name {i}")).collect();
     for outer in &names {
         profile_scope!(outer);
         for inner in &names {
-            profile_scope!(inner);
+            for _ in 0..calls {
+                profile_scope!(inner);
+                let start = Instant::now();
+                while start.elapsed() < length {}
+            }
         }
     }
 }
@@ -109,7 +113,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         "threads-in-turn" => threads_in_turn,
         "threads-at-once" => threads_at_once,
         "names" => names,
-        "rows" => rows,
+        "rows" => |count| rows(count, 1, Duration::ZERO),
+        "busy-rows" => |count| rows(count, 5000, Duration::from_micros(1)),
         "depth" => depth,
         "text" => text,
         "samples" => samples,
