@@ -19,6 +19,7 @@ fn calls_stay_exact_and_a_slow_one_among_them_is_found() {
     assert_eq!([term.calls, term.slowest.as_ref().unwrap().number], numbers[..], "{report}");
     assert_eq!(neighbour.calls, 200_000);
     assert!(untimed(term) > 0 && term.p99_ns < MS / 10, "{report}");
+    assert!(term.estimate.as_ref().unwrap().cheap_calls > 0, "{report}");
     assert!(term.max_ns >= 700 * MS && term.total_ns + term.error_ns() >= 700 * MS, "{report}");
     assert!(neighbour.max_ns < 600 * MS, "{report}");
     assert!(cells(&run.stderr, "term")[1].starts_with('~'), "{report}");

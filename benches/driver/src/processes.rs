@@ -125,7 +125,7 @@ pub fn estimates(lab: &Lab) -> Result<Section> {
                 .map(|line| [cores].into_iter().chain(line.split('|')).map(String::from).collect()),
         );
     }
-    let columns = "Other cores|Loop|With no zones:|Reported:|Longest call, alone:|Reported:";
+    let columns = "Other cores|Loop|Whole loop:|Its calls, with no zones:|Reported:|Longest call, with no zones:|Reported:";
     Ok(Section::without_targets(table(
         "The report's estimates for tiny zones, in ms",
         columns,

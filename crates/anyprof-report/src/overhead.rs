@@ -9,8 +9,8 @@ use crate::{Notice, Report, Tree};
 const DISTORTING: f64 = 0.1;
 /// Costs under this share of all recorded time, or under this time, mislead nobody.
 const NOTICEABLE: (f64, u64) = (0.005, 100_000);
-/// A timed call costs as much as this many of the cheapest that are only counted.
-const UNTIMED_PER_TIMED: u64 = 8;
+/// What a call costs that is timed, only counted, or counted in the cheapest way, relative to each other.
+const COSTS: [u64; 3] = [5, 2, 1];
 const MOST_EXPLAINED: usize = 5;
 
 pub(crate) struct Distortion {
@@ -26,9 +26,14 @@ pub(crate) fn find(report: &Report) -> Vec<Distortion> {
     let cost_ns = |row: usize| {
         let row = &rows[row];
         let zones = row.polls.as_ref().map_or(row.calls, |polls| polls.count);
-        let untimed = row.estimate.as_ref().map_or(0, |it| it.untimed_calls.min(zones));
-        let timed_ns = (zones - untimed).saturating_mul(report.zone_cost_ns);
-        timed_ns.saturating_add(untimed.saturating_mul(report.zone_cost_ns) / UNTIMED_PER_TIMED)
+        let estimate = row.estimate.clone().unwrap_or_default();
+        let untimed = estimate.untimed_calls.min(zones);
+        let cheap = estimate.cheap_calls.min(untimed);
+        let parts = [zones - untimed, untimed - cheap, cheap].into_iter().zip(COSTS);
+        let ns = parts.map(|(calls, cost)| {
+            portion(calls.saturating_mul(report.zone_cost_ns), cost, COSTS[0])
+        });
+        ns.fold(0, u64::saturating_add)
     };
     // Threads that record side by side each add only their own part to a serial parent.
     let felt_ns = |row: usize, affected: usize| match rows[affected].threads {

@@ -129,6 +129,9 @@ pub enum RowKind {
 pub struct Estimate {
     /// The calls that were not timed. With none, only the wall time is an estimate.
     pub untimed_calls: u64,
+    /// Those of them that were counted in the cheapest way, as the calls of a long loop are.
+    #[serde(default)]
+    pub cheap_calls: u64,
     /// The true time is within this much of the row's: three standard errors.
     pub error_ns: u64,
 }

@@ -17,14 +17,14 @@ struct Loop {
     is_measured: fn(call: u64) -> bool,
 }
 
-/// A step takes about a nanosecond.
+/// A step takes about half a nanosecond.
 #[rustfmt::skip]
 const LOOPS: [Loop; 5] = [
     Loop { name: "nearly empty calls", steps: |_| 4, is_measured: |_| true },
     Loop { name: "even calls", steps: |_| 32, is_measured: |_| true },
     Loop { name: "one slow call in 10,000", steps: |call| if call % 10_000 == 0 { 400_000 } else { 32 }, is_measured: |_| true },
-    Loop { name: "one very slow call", steps: |call| if call == CALLS / 2 { 12_000_000 } else { 32 }, is_measured: |_| true },
-    Loop { name: "a quarter of each millisecond", steps: |_| 32, is_measured: |call| call % 28_000 < 7_000 },
+    Loop { name: "one very slow call", steps: |call| if call == CALLS / 2 { 30_000_000 } else { 32 }, is_measured: |_| true },
+    Loop { name: "a quarter of each millisecond", steps: |_| 32, is_measured: |call| call % 48_000 < 12_000 },
 ];
 
 fn work(steps: u64) {
@@ -75,6 +75,7 @@ fn main() {
         assert_eq!(row.calls, calls as u64);
         let (name, total, longest) = (each.name, ms(total), ms(longest));
         let (reported, error, max) = (ms(row.total), ms(row.error), ms(row.max));
-        println!("{name}|{total:.0}|{reported:.0} ± {error:.0}|{longest:.1}|{max:.1}");
+        let whole = ms(report.zones().next().expect("the loop has run").wall);
+        println!("{name}|{whole:.0}|{total:.0}|{reported:.0} ± {error:.0}|{longest:.1}|{max:.1}");
     }
 }

@@ -57,6 +57,7 @@ fn absorb(site: &mut Row, row: &Row, is_nested: bool) {
     if let Some(estimate) = &row.estimate {
         let sum = site.estimate.get_or_insert_default();
         add(&mut sum.untimed_calls, estimate.untimed_calls);
+        add(&mut sum.cheap_calls, estimate.cheap_calls);
         add(&mut sum.error_ns, estimate.error_ns);
     }
     if is_nested {

@@ -50,7 +50,11 @@ fn row(sketch: &str) -> Row {
         p50_ns: total_ns / calls,
         p99_ns: option("p99").map_or(total_ns / calls, ns),
         max_ns: option("p99").map_or(total_ns / calls, ns),
-        estimate: option("error").map(|ms| Estimate { untimed_calls: calls, error_ns: ns(ms) }),
+        estimate: option("error").map(|ms| Estimate {
+            untimed_calls: calls,
+            cheap_calls: 0,
+            error_ns: ns(ms),
+        }),
         by_thread: (0..threads.unwrap_or(1)).map(thread).collect(),
         ..Row::default()
     }

@@ -143,6 +143,7 @@ impl Sources<'_> {
             is_long.then(|| CpuTime { measured_ns, on_cpu_ns: calls.cpu_ns.min(measured_ns) });
         row.estimate = (calls.pace.untimed > 0).then(|| Estimate {
             untimed_calls: calls.pace.untimed,
+            cheap_calls: calls.pace.on_passes,
             error_ns: window.ns(calls.pace.error()),
         });
     }

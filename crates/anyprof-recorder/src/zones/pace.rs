@@ -40,6 +40,8 @@ pub(crate) struct Pace {
     pub unclaimed: u32,
     /// All that were granted and not given back.
     pub untimed: u64,
+    /// Those of them that went on passes.
+    pub on_passes: u64,
     /// The end of the latest call whose end is known.
     pub latest_end: u64,
     /// The calls on the latest pass, and whether that one was hardly used.
@@ -70,6 +72,7 @@ impl Default for Pace {
             next_review: if IS_ALWAYS_EXACT.load(Relaxed) { u64::MAX } else { FIRST_CALLS },
             unclaimed: 0,
             untimed: 0,
+            on_passes: 0,
             latest_end: 0,
             passed: 0,
             has_wasted_pass: false,
@@ -140,6 +143,7 @@ impl Pace {
     pub fn give_pass(&mut self) -> Option<u32> {
         (self.unclaimed >= WORTH_A_PASS && !self.has_wasted_pass).then(|| {
             self.passed = std::mem::take(&mut self.unclaimed);
+            self.on_passes += u64::from(self.passed);
             self.passed
         })
     }
@@ -147,6 +151,7 @@ impl Pace {
     /// A pass is wasted on a row with events inside, or with few calls in each of its parent's.
     pub fn take_pass_back(&mut self, unused: u32) {
         self.unclaimed += unused;
+        self.on_passes = self.on_passes.saturating_sub(unused.into());
         self.has_wasted_pass = self.passed.saturating_sub(unused) < WORTH_A_PASS;
     }
 
@@ -189,6 +194,7 @@ impl Merge for Pace {
     fn merge(&mut self, other: Self) {
         let (ours, theirs) = (&mut self.evidence, other.evidence);
         self.untimed += other.untimed;
+        self.on_passes += other.on_passes;
         ours.tiny_samples += theirs.tiny_samples;
         ours.in_tiny_samples += theirs.in_tiny_samples;
         ours.ticks += theirs.ticks;
