@@ -4,15 +4,14 @@ use std::process::Command;
 
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-/// What the command prints. If it fails, the error has all its output.
+/// What the command prints. If it fails, the error has its complaints.
 pub fn output_of(command: &mut Command) -> Result<String> {
     let output = command.output().map_err(|error| format!("{command:?}: {error}"))?;
-    let [stdout, stderr] =
-        [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     if !output.status.success() {
-        return Err(format!("{command:?}: {}\n{stdout}{stderr}", output.status).into());
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        return Err(format!("{command:?}: {}\n{stderr}", output.status).into());
     }
-    Ok(stdout.into_owned())
+    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
 }
 
 /// The first number after `label`. It may have commas between its thousands.
