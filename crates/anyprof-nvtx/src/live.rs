@@ -21,15 +21,6 @@ pub(crate) fn argb(color: Color) -> u32 {
     0xff00_0000 | color.to_hex()
 }
 
-/// The nearest float, without touching the program's floating-point flags.
-#[inline]
-pub(crate) fn to_float(value: Value) -> f64 {
-    match value {
-        Value::Float(float) => float,
-        _ => as_internal(|| value.to_f64()),
-    }
-}
-
 pub(crate) fn name_thread(os_id: u32, name: &str) {
     nvtx_sys::name_os_thread_ascii(os_id, &c_string(name));
 }
@@ -98,7 +89,7 @@ impl<'a> Attributes<'a> {
                 (PayloadType::NVTX_PAYLOAD_TYPE_UNSIGNED_INT64, PayloadValue { ullValue: v })
             }
             Some(other) => {
-                (PayloadType::NVTX_PAYLOAD_TYPE_DOUBLE, PayloadValue { dValue: to_float(other) })
+                (PayloadType::NVTX_PAYLOAD_TYPE_DOUBLE, PayloadValue { dValue: other.to_f64() })
             }
         };
         let color_type =

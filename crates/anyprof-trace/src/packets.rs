@@ -93,18 +93,9 @@ impl Argument<'_> {
                         argument.number(annotation::INT, value.cast_unsigned());
                     }
                     Self::Number(Value::Uint(value)) => argument.number(annotation::UINT, value),
-                    Self::Number(value) => argument.float(annotation::FLOAT, to_float(value)),
+                    Self::Number(value) => argument.float(annotation::FLOAT, value.to_f64()),
                 }
             },
         );
-    }
-}
-
-/// Converts `value` where no trap of the program's can be raised.
-#[inline]
-pub fn to_float(value: Value) -> f64 {
-    match value {
-        Value::Float(value) => value,
-        _ => anyprof_host::as_internal(|| value.to_f64()),
     }
 }

@@ -17,9 +17,9 @@ mod zones;
 
 use anyprof_core::{
     Control, End, Event, Flush, Gpu, Memory, Note, Now, OpenZone, ProcessEvent, Profiler, RangeId,
-    Site, Span, Thread, Token, Value,
+    Site, Span, Thread, Token,
 };
-use anyprof_host::{as_internal, os};
+use anyprof_host::os;
 
 use crate::client::lock::User;
 use crate::client::thread::KnownThread;
@@ -155,10 +155,9 @@ impl Profiler for Tracy {
                 events::literal_message(level, site.literal(), now)
             }
             Event::Log { level, color, text, .. } => events::message(level, color, text, now),
-            Event::Plot { value, color, .. } => match (value, value.to_i64()) {
-                (_, Some(integer)) => events::plot_integer(site.plot(color), integer, now),
-                (Value::Float(float), _) => events::plot_float(site.plot(color), float, now),
-                _ => events::plot_float(site.plot(color), as_internal(|| value.to_f64()), now),
+            Event::Plot { value, color, .. } => match value.to_i64() {
+                Some(integer) => events::plot_integer(site.plot(color), integer, now),
+                None => events::plot_float(site.plot(color), value.to_f64(), now),
             },
             Event::Frame { .. } => serial_events::frame_mark(site.frames()),
             Event::Lock { site: facts, step, is_shared: is_reader, word, .. } => {

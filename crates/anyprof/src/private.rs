@@ -104,11 +104,27 @@ pub fn zone_amount(site: &'static Callsite, _style: Style<'_>, name: Text<'_>, v
     live!(runtime::instants::amount(site, name, value));
 }
 
-/// Opens a range.
-#[cold]
-#[inline(never)]
+/// Opens a range. The match is decided at compile time, and spares most ranges their arguments.
+#[inline(always)]
 pub fn open_range(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Range {
-    live!(Range::new(runtime::ranges::OpenRange::at(site, style, name)), NO_RANGE)
+    #[inline(always)]
+    fn open(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Range {
+        live!(Range::new(runtime::ranges::OpenRange::at(site, style, name)), NO_RANGE)
+    }
+    #[cold]
+    #[inline(never)]
+    fn plain(site: &'static Callsite) -> Range {
+        open(site, Style::NONE, Text::Site)
+    }
+    #[cold]
+    #[inline(never)]
+    fn any(site: &'static Callsite, style: Style<'_>, name: Text<'_>) -> Range {
+        open(site, style, name)
+    }
+    match (style.color, style.parent, name) {
+        (None, None, Text::Site) => plain(site),
+        _ => any(site, style, name),
+    }
 }
 
 /// Writes a message.

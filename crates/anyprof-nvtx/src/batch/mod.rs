@@ -16,7 +16,7 @@ use self::lanes::Lanes;
 use self::policy::Policy;
 pub(crate) use self::policy::choose_policy;
 use crate::extension::events::{Row, Shape};
-use crate::live::{Attributes, DomainHandle, Message, to_float};
+use crate::live::{Attributes, DomainHandle, Message};
 use crate::sites::{Counter, NvtxSite};
 
 /// At this many events in a window, live calls would take over 1% of the thread's time.
@@ -250,7 +250,7 @@ impl NvtxThread {
     pub(crate) fn sample(&mut self, counter: &'static Counter, value: Value, now: &Now) {
         let is_eligible = (self.live_depth > 0 || self.is_main) && self.policy.takes_samples;
         if is_eligible && self.is_hot {
-            let bits = value.to_i64().map_or_else(|| to_float(value).to_bits(), i64::cast_unsigned);
+            let bits = value.to_i64().map_or_else(|| value.to_f64().to_bits(), i64::cast_unsigned);
             let time = now.ticks();
             self.lanes.add_sample(counter, time, bits);
             return self.check_window(time);

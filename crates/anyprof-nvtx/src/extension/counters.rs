@@ -7,7 +7,7 @@ use anyprof_core::{Site, Value};
 
 use super::functions::{functions, takes_any_batch};
 use crate::abi;
-use crate::live::{DomainHandle, c_string, to_float};
+use crate::live::{DomainHandle, c_string};
 
 /// A counter that the tool has accepted for one domain. It takes either integers or floats.
 #[derive(Clone, Copy)]
@@ -61,7 +61,7 @@ impl CounterId {
         unsafe {
             match (value.to_i64(), tool.sample_integer, tool.sample_float) {
                 (Some(value), Some(sample), _) => sample(self.domain.raw(), self.id, value),
-                (None, _, Some(sample)) => sample(self.domain.raw(), self.id, to_float(value)),
+                (None, _, Some(sample)) => sample(self.domain.raw(), self.id, value.to_f64()),
                 _ => {}
             }
         }

@@ -8,7 +8,6 @@ use foldhash::HashMap;
 use super::Timeline;
 use crate::chunk::Chunk;
 use crate::outlet::Outlet;
-use crate::packets::to_float;
 use crate::schema::event;
 use crate::sites::TraceSite;
 
@@ -100,7 +99,7 @@ impl Timeline {
             event.template(&site.event);
             match value.to_i64() {
                 Some(value) => event.number(event::INTEGER_SAMPLE, value.cast_unsigned()),
-                None => event.float(event::FLOAT_SAMPLE, to_float(value)),
+                None => event.float(event::FLOAT_SAMPLE, value.to_f64()),
             }
         });
     }

@@ -66,8 +66,8 @@ pub(crate) fn plot(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>
         sample(callsite, Style::NONE, Text::Site, Value::Float(value));
     }
     #[inline(never)]
-    fn plain_integer(callsite: &'static Callsite, value: i64) {
-        sample(callsite, Style::NONE, Text::Site, Value::Int(value));
+    fn plain(callsite: &'static Callsite, value: Value) {
+        sample(callsite, Style::NONE, Text::Site, value);
     }
     #[inline(never)]
     fn any(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>, value: Value) {
@@ -75,7 +75,7 @@ pub(crate) fn plot(callsite: &'static Callsite, style: Style<'_>, name: Text<'_>
     }
     match (style.color, name, value) {
         (None, Text::Site, Value::Float(value)) => plain_float(callsite, value),
-        (None, Text::Site, Value::Int(value)) => plain_integer(callsite, value),
+        (None, Text::Site, _) => plain(callsite, value),
         _ => any(callsite, style, name, value),
     }
 }
