@@ -1,18 +1,24 @@
 //! How much two sides can differ by chance.
 //!
-//! This is the trimmed t-test of Yuen and Dixon, on the logarithms of the times. Logarithms, because
-//! noise grows with the time. Trimmed, because a shared machine spoils the odd run, which must
-//! neither raise an alarm nor drown a real one. Unlike a test on ranks, it can be sure of a large
-//! change after two or three runs.
+//! There are two t-tests, and either is enough. Both take the logarithms of the times, because noise
+//! grows with the time. Unlike a test on ranks, they can be sure of a large change after two or three
+//! runs.
+//!
+//! - The trimmed test of Yuen and Dixon leaves out the odd run that a shared machine has spoiled,
+//!   which must neither raise an alarm nor drown a real one.
+//! - The paired test compares each run with its turn on the other side, and so cancels the slow
+//!   changes in a machine's speed.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use statrs::statistics::Statistics;
 
 use super::sides::Sides;
 
-/// The chance that noise alone makes any row of a comparison look slower. With few runs the
-/// trimmed test errs up to two and a half times as often as it claims, which makes this 1 in 100.
-const FALSE_ALARMS: f64 = 0.004;
+/// The chances that noise alone makes any row of a comparison look slower, in each test. With few
+/// runs the trimmed test errs up to two and a half times as often as it claims, which makes their
+/// sum 1 in 100.
+const TRIMMED_FALSE_ALARMS: f64 = 0.002;
+const PAIRED_FALSE_ALARMS: f64 = 0.005;
 
 /// The values in order, and how many to leave out at each end: a fifth.
 fn sorted(values: impl Iterator<Item = f64>) -> (Vec<f64>, usize) {
@@ -45,6 +51,39 @@ impl Sample {
     }
 }
 
+/// What one test has found, in logarithms.
+struct Finding {
+    difference: f64,
+    margin: f64,
+}
+
+impl Finding {
+    /// `None` if there are too few runs to know the noise.
+    fn new(difference: f64, error: f64, freedom: f64, chance: f64) -> Option<Self> {
+        let distribution = StudentsT::new(0.0, 1.0, freedom).ok()?;
+        Some(Self { difference, margin: error * distribution.inverse_cdf(1.0 - chance) })
+    }
+
+    fn trimmed(times: &Sides<Vec<f64>>, chance: f64) -> Option<Self> {
+        let Sides { base, new } = times.map(|times| Sample::of(times));
+        let freedom = base.kept + new.kept - 2.0;
+        let variance = (base.squares + new.squares) / freedom;
+        let error = (variance * (base.kept.recip() + new.kept.recip())).sqrt();
+        Self::new(new.mean - base.mean, error, freedom, chance)
+    }
+
+    fn paired(Sides { base, new }: &Sides<Vec<f64>>, chance: f64) -> Option<Self> {
+        let pairs = (base.len() == new.len()).then_some(base.len() as f64)?;
+        let steps = || base.iter().zip(new).map(|(base, new)| new.ln_1p() - base.ln_1p());
+        Self::new(steps().mean(), (steps().variance() / pairs).sqrt(), pairs - 1.0, chance)
+    }
+
+    /// Over 1 if the sides differ by more than the margin.
+    fn strength(&self) -> f64 {
+        self.difference.abs() / self.margin.max(f64::MIN_POSITIVE)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Noise {
     /// The growth that chance can explain, as a fraction.
@@ -54,19 +93,17 @@ pub struct Noise {
 }
 
 impl Noise {
-    /// `None` unless each side has a run, and one has two. `tests` is the number of rows that are
-    /// judged, each of which is one more chance of a false alarm.
+    /// `None` unless each side has a run, and one has two. The runs are in the order of their starts.
+    /// `tests` is the number of rows that are judged, each of which is one more chance of a false alarm.
     pub fn between(times: &Sides<Vec<f64>>, tests: usize) -> Option<Self> {
         if times.base.is_empty() || times.new.is_empty() {
             return None;
         }
-        let Sides { base, new } = times.map(|times| Sample::of(times));
-        let freedom = base.kept + new.kept - 2.0;
-        let distribution = StudentsT::new(0.0, 1.0, freedom).ok()?;
-        let variance = (base.squares + new.squares) / freedom;
-        let error = (variance * (base.kept.recip() + new.kept.recip())).sqrt();
-        let margin = error * distribution.inverse_cdf(1.0 - FALSE_ALARMS / tests.max(1) as f64);
-        Some(Self { margin: margin.exp_m1(), is_exceeded: (new.mean - base.mean).abs() > margin })
+        let tests = tests.max(1) as f64;
+        let trimmed = Finding::trimmed(times, TRIMMED_FALSE_ALARMS / tests)?;
+        let paired = Finding::paired(times, PAIRED_FALSE_ALARMS / tests);
+        let clearer = paired.filter(|it| it.strength() > trimmed.strength()).unwrap_or(trimmed);
+        Some(Self { margin: clearer.margin.exp_m1(), is_exceeded: clearer.strength() > 1.0 })
     }
 }
 
@@ -84,8 +121,8 @@ mod tests {
         // The logarithms are 0, 0.1 and 0.2 apart, and t is 7.173 for 0.1% and 4 degrees of freedom.
         let times = [0.0, 0.1, 0.2].map(|log: f64| 100.0 * log.exp());
         let expected = (7.173 * 0.1 * (2.0_f64 / 3.0).sqrt()).exp_m1();
-        assert!((noise(&times, &times, 4).unwrap().margin - expected).abs() < 1e-4);
-        assert!(noise(&times, &times, 400).unwrap().margin > 3.0 * expected);
+        assert!((noise(&times, &times, 2).unwrap().margin - expected).abs() < 1e-4);
+        assert!(noise(&times, &times, 200).unwrap().margin > 3.0 * expected);
     }
 
     #[test]

@@ -37,13 +37,20 @@ fn a_spoiled_run_neither_raises_an_alarm_nor_drowns_one() {
 }
 
 #[test]
+fn runs_in_turn_cancel_a_drift_in_the_machines_speed() {
+    let base = runs(&[100, 120, 150, 170, 160, 130, 110, 90]);
+    compare(GATE, &base, &runs(&[112, 133, 168, 186, 179, 143, 122, 101])).exited_with(1);
+    compare(GATE, &base, &runs(&[179, 101, 122, 133, 112, 186, 143, 168])).exited_with(0);
+}
+
+#[test]
 fn more_rows_need_more_evidence() {
     let side = |times: [u32; 4], others: usize| {
         let others: String = (0..others).map(|index| format!(", other{index} 100")).collect();
         times.map(|ms| run(&format!("kernel {ms}{others}")))
     };
     for (others, code) in [(0, 1), (80, 0)] {
-        compare(GATE, &side([96, 100, 100, 104], others), &side([107, 111, 111, 115], others))
+        compare(GATE, &side([96, 100, 100, 104], others), &side([115, 111, 111, 107], others))
             .exited_with(code);
     }
 }
