@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use protocol::{OURS, PLAIN_WRITE, Sample, State, TRACE_FILE};
@@ -81,14 +82,19 @@ fn first_to_last(stints: &[Stint]) -> Duration {
 }
 
 /// How long it takes to write that many bytes, in pieces of the size that the trace uses.
+///
+/// Like the trace, the file is emptied and used again: on some file systems, the first write to a
+/// new one takes 100 ms.
 fn plain_write(bytes: u64) -> io::Result<Duration> {
+    static FILE: LazyLock<io::Result<File>> =
+        LazyLock::new(|| File::options().append(true).create(true).open("plain-write"));
+    let mut file = FILE.as_ref().map_err(io::Error::kind)?;
     let piece = vec![1; 128 << 10];
-    let mut file = File::create("plain-write")?;
     let start = Instant::now();
     for offset in (0..bytes as usize).step_by(piece.len()) {
         file.write_all(&piece[..piece.len().min(bytes as usize - offset)])?;
     }
     let time = start.elapsed();
-    fs::remove_file("plain-write")?;
+    file.set_len(0)?;
     Ok(time)
 }
