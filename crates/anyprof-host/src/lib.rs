@@ -4,6 +4,7 @@
 
 pub mod clock;
 mod internal;
+mod lasting;
 mod names;
 pub mod os;
 pub mod output;
@@ -15,6 +16,7 @@ mod wait;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use internal::{as_internal, is_internal, spawn, warn};
+pub use lasting::{lasting, lasting_text};
 pub use names::PerName;
 pub use rank::{Rank, job, rank};
 pub use termination::before_termination;

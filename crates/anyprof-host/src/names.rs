@@ -3,7 +3,7 @@ use std::sync::Mutex;
 
 use anyprof_core::Site;
 
-use crate::lock;
+use crate::{lasting, lock};
 
 type DomainAndName = (Option<&'static str>, &'static str);
 
@@ -23,6 +23,6 @@ impl<T> PerName<T> {
     pub fn get_or_init(&self, site: &Site, make: impl FnOnce(usize) -> T) -> &'static T {
         let mut names = lock(&self.0);
         let index = names.len();
-        names.entry((site.domain, site.name)).or_insert_with(|| Box::leak(Box::new(make(index))))
+        names.entry((site.domain, site.name)).or_insert_with(|| lasting(make(index)))
     }
 }

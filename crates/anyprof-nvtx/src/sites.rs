@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, OnceLock};
 
 use anyprof_core::{Category, Color, Kind, Site, Value};
-use anyprof_host::{PerName, as_internal, lock};
+use anyprof_host::{PerName, as_internal, lasting, lock};
 
 use crate::extension::counters::{self, CounterId};
 use crate::extension::events::{Schema, Shape};
@@ -34,12 +34,12 @@ impl Domain {
     pub fn named(name: Option<&'static str>) -> &'static Self {
         static DOMAINS: Mutex<BTreeMap<Option<&str>, &Domain>> = Mutex::new(BTreeMap::new());
         lock(&DOMAINS).entry(name).or_insert_with(|| {
-            Box::leak(Box::new(Self {
+            lasting(Self {
                 handle: DomainHandle::new(name),
                 first_lane: reserve_lanes(Shape::COUNT),
                 schemas: Default::default(),
                 categories: Mutex::default(),
-            }))
+            })
         })
     }
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use anyprof_core::limits::{CUT_MARKER, NAME_BYTES, TEXT_BYTES};
-use anyprof_host::as_internal;
+use anyprof_host::{as_internal, lasting_text};
 
 /// Stands for a NUL, which would end the text early in a C API.
 pub(super) const VISIBLE_NUL: &str = "␀";
@@ -33,7 +33,7 @@ pub(crate) fn copy(text: &str, limit: usize) -> String {
 
 /// A clean copy of `name` that lives for ever.
 pub(crate) fn lasting_name(name: &str) -> &'static str {
-    copy(name, NAME_BYTES).leak()
+    as_internal(|| lasting_text(&copy(name, NAME_BYTES)))
 }
 
 /// As much of `text` as fits in `bytes`.

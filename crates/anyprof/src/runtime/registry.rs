@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_core::{Kind, Site, limits};
-use anyprof_host::{PATIENCE, as_internal, lock, lock_within, warn, warn_once};
+use anyprof_host::{PATIENCE, as_internal, lasting, lock, lock_within, warn, warn_once};
 
 use super::backends::SiteEntry;
 use super::filter::Filter;
@@ -32,8 +32,8 @@ pub(super) fn add(callsite: &'static Callsite) {
         warn_once!("more than {} sites: the rest are muted", limits::SITES);
         return callsite.set_verdict(Verdict::Muted);
     }
-    let site = Box::leak(Box::new(resolve(callsite, registry.callsites.len() as u32)));
-    let entry = Box::leak(Box::new(SiteEntry::new(site, gate::read().running)));
+    let site = lasting(resolve(callsite, registry.callsites.len() as u32));
+    let entry = lasting(SiteEntry::new(site, gate::read().running));
     registry.callsites.push(callsite);
     // Whoever sees `Kept` expects the entry, and whoever sees the entry expects `Muted` if it is.
     let verdict = registry.judge(callsite, site);

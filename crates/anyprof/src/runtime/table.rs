@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_core::limits;
-use anyprof_host::{as_internal, is_internal, lock};
+use anyprof_host::{as_internal, is_internal, lasting, lock};
 use once_cell::race::OnceRef;
 
 /// It is never more than half full, so a lookup always ends.
@@ -65,7 +65,7 @@ impl<T> Table<T> {
                 Err(_) if self.is_full() => None,
                 Err(slot) => {
                     self.count.fetch_add(1, Relaxed);
-                    let value = Box::leak(Box::new(make(slot)));
+                    let value = lasting(make(slot));
                     Some(self.slots[slot].get_or_init(|| value))
                 }
             }

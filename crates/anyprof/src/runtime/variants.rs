@@ -7,7 +7,7 @@ use std::ptr;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_core::{Category, Kind, Unit, limits};
-use anyprof_host::warn_once;
+use anyprof_host::{lasting_text, warn_once};
 use foldhash::fast::FixedState;
 
 use super::backends::{Opening, SiteEntry, Under};
@@ -33,16 +33,17 @@ enum Key<'a> {
 
 impl Key<'_> {
     fn lasting(self) -> Key<'static> {
-        let leak = |text: &str| &*text.to_owned().leak();
         match self {
-            Self::Name(name) => Key::Name(leak(name)),
+            Self::Name(name) => Key::Name(lasting_text(name)),
             Self::Category(Category { number, name }) => {
-                Key::Category(Category { number, name: leak(name) })
+                Key::Category(Category { number, name: lasting_text(name) })
             }
             Self::Event(address) => Key::Event(address),
             Self::Kind(kind) => Key::Kind(kind),
             Self::InSeconds => Key::InSeconds,
-            Self::Place(name, file, line) => Key::Place(leak(name), leak(file), line),
+            Self::Place(name, file, line) => {
+                Key::Place(lasting_text(name), lasting_text(file), line)
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::Mutex;
 
 use anyprof_core::{End, Outcome, Profiler, Span, Thread};
-use anyprof_host::{as_internal, clock, grown_to, lock};
+use anyprof_host::{as_internal, clock, grown_to, lasting, lock};
 
 use super::boxed::Boxed;
 use super::erased::Place;
@@ -64,8 +64,7 @@ impl<P: Profiler> Storage<P> for Beside<P> {
 
     #[inline(always)]
     fn site(&self, entry: &'static SiteEntry) -> Option<&'static P::Site> {
-        let register =
-            || as_internal(|| &*Box::leak(Box::new(self.profiler.register_site(entry.site))));
+        let register = || as_internal(|| lasting(self.profiler.register_site(entry.site)));
         entry.outside.get(self.place).or_else(|| entry.outside.init(self.place, register))
     }
 
