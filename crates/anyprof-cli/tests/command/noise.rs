@@ -50,7 +50,7 @@ fn more_rows_need_more_evidence() {
         times.map(|ms| run(&format!("kernel {ms}{others}")))
     };
     for (others, code) in [(0, 1), (80, 0)] {
-        compare(GATE, &side([96, 100, 100, 104], others), &side([115, 111, 111, 107], others))
+        compare(GATE, &side([96, 100, 100, 104], others), &side([117, 113, 113, 109], others))
             .exited_with(code);
     }
 }
