@@ -7,7 +7,7 @@ use crate::stream::StreamRef;
 /// The calls that the timeline makes. Tests script them.
 ///
 /// Other crates cannot name this trait, and so cannot call it with a context that has ended.
-pub trait Driver {
+pub trait Driver: 'static {
     /// A context, whose events can be compared with each other.
     type Context: Copy + Eq + Debug;
     /// An event.

@@ -1,12 +1,12 @@
 //! Gives each thread a track for each of its streams, and has the collector visit them all.
 
 use std::marker::PhantomData;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyprof_core::{GpuEvent, Span};
-use anyprof_host::{PATIENCE, lock, lock_within, wait_until, warn_once};
+use anyprof_host::{PATIENCE, lasting, lock, lock_within, wait_until, warn_once};
 
 use crate::anchor::Anchor;
 use crate::collector::Collector;
@@ -19,21 +19,21 @@ use crate::track::Track;
 pub(crate) const MOST_TRACKS: usize = 4096;
 
 /// A track that one thread has taken, for the stream with this id. Dropping it sets the track free.
-struct Lease<D: Driver, T> {
+struct Lease<D: Driver, T: 'static> {
     stream_id: u64,
-    track: Arc<Track<D, T>>,
+    track: &'static Track<D, T>,
 }
 
-impl<D: Driver, T> Drop for Lease<D, T> {
+impl<D: Driver, T: 'static> Drop for Lease<D, T> {
     fn drop(&mut self) {
         self.track.is_taken.store(false, Relaxed);
     }
 }
 
 /// One thread's tracks. `T` is a tag that comes back with each zone's events.
-pub struct ThreadTracks<D: Driver, T>(Vec<Lease<D, T>>);
+pub struct ThreadTracks<D: Driver, T: 'static>(Vec<Lease<D, T>>);
 
-impl<D: Driver, T> Default for ThreadTracks<D, T> {
+impl<D: Driver, T: 'static> Default for ThreadTracks<D, T> {
     fn default() -> Self {
         Self(Vec::new())
     }
@@ -43,24 +43,24 @@ impl<D: Driver, T> Default for ThreadTracks<D, T> {
 ///
 /// Nothing else holds the stream. So if this is forgotten, the stream is never touched again, and
 /// the zone ends with the one around it.
-pub struct TimedZone<'a, D: Driver, T> {
+pub struct TimedZone<'a, D: Driver, T: 'static> {
     stream: StreamRef<'a>,
-    track: Arc<Track<D, T>>,
+    track: &'static Track<D, T>,
     number: u64,
     /// On another thread, a default stream's handle would mean another stream.
     not_send: PhantomData<*const ()>,
 }
 
 /// What threads add to at their first zone on a stream. No backend runs while it is locked.
-struct Registry<D: Driver, T> {
-    tracks: Vec<Arc<Track<D, T>>>,
+struct Registry<D: Driver, T: 'static> {
+    tracks: Vec<&'static Track<D, T>>,
     /// Each known context, with its device's ordinal.
     devices: Vec<(D::Context, u32)>,
     /// For the collector to take.
     new_anchors: Vec<(D::Context, Anchor<D>)>,
 }
 
-impl<D: Driver, T> Registry<D, T> {
+impl<D: Driver, T: 'static> Registry<D, T> {
     /// The ordinal of the context's device. A new context gets its first anchor here, before the
     /// zone's own work can delay it.
     fn device_of(&mut self, driver: &D, context: D::Context) -> Result<u32, D::Error> {
@@ -75,7 +75,7 @@ impl<D: Driver, T> Registry<D, T> {
 }
 
 /// The GPU zones of the whole process.
-pub struct Timeline<D: Driver, T> {
+pub struct Timeline<D: Driver, T: 'static> {
     pub(crate) driver: D,
     names: &'static Names,
     registry: Mutex<Registry<D, T>>,
@@ -83,7 +83,7 @@ pub struct Timeline<D: Driver, T> {
     collector: Mutex<Collector<D, T>>,
 }
 
-impl<D: Driver, T: Copy> Timeline<D, T> {
+impl<D: Driver, T: Copy + 'static> Timeline<D, T> {
     /// A timeline with no zones.
     pub fn new(driver: D, names: &'static Names) -> Self {
         let (tracks, devices, new_anchors) = Default::default();
@@ -128,19 +128,19 @@ impl<D: Driver, T: Copy> Timeline<D, T> {
         &self,
         ThreadTracks(leases): &mut ThreadTracks<D, T>,
         stream: StreamRef<'_>,
-    ) -> Result<Option<Arc<Track<D, T>>>, D::Error> {
+    ) -> Result<Option<&'static Track<D, T>>, D::Error> {
         // Asked each time: handles are reused, and the default stream follows the current context.
         let stream_id = self.driver.stream_id(stream.for_events())?;
         let handle = Handle::of(stream.stream());
         let is_it =
             |lease: &&Lease<D, T>| (lease.stream_id, lease.track.handle) == (stream_id, handle);
         if let Some(lease) = leases.iter().find(is_it) {
-            return Ok(Some(Arc::clone(&lease.track)));
+            return Ok(Some(lease.track));
         }
         let context = self.driver.context(stream.for_events())?;
         leases.retain(|lease| (lease.track.handle, lease.track.context) != (handle, context));
         let track = self.take_track(context, handle, stream_id)?;
-        leases.extend(track.clone().map(|track| Lease { stream_id, track }));
+        leases.extend(track.map(|track| Lease { stream_id, track }));
         Ok(track)
     }
 
@@ -151,24 +151,23 @@ impl<D: Driver, T: Copy> Timeline<D, T> {
         context: D::Context,
         handle: Handle,
         stream_id: u64,
-    ) -> Result<Option<Arc<Track<D, T>>>, D::Error> {
+    ) -> Result<Option<&'static Track<D, T>>, D::Error> {
         let mut registry = lock(&self.registry);
         let device = registry.device_of(&self.driver, context)?;
         let tracks = &mut registry.tracks;
-        let has_handle =
-            |track: &Arc<Track<D, T>>| (track.handle, track.context) == (handle, context);
+        let has_handle = |track: &&Track<D, T>| (track.handle, track.context) == (handle, context);
         let number = tracks.iter().position(has_handle).unwrap_or(tracks.len()) + 1;
         let name = self.names.track(device, handle, stream_id, number);
         let mut alike = tracks.iter().filter(|track| has_handle(track) && track.name == name);
         if let Some(track) = alike.find(|track| track.try_take(stream_id)) {
-            return Ok(Some(Arc::clone(track)));
+            return Ok(Some(track));
         }
         if tracks.len() == MOST_TRACKS {
             warn_host_only(&format_args!("there are {MOST_TRACKS} pairs of thread and stream"));
             return Ok(None);
         }
         let track = Track::new(tracks.len() as u32, name, context, handle, stream_id);
-        Ok(Some(Arc::clone(tracks.push_mut(Arc::new(track)))))
+        Ok(Some(tracks.push_mut(lasting(track))))
     }
 
     /// Delivers the events that are complete, without waiting for any. Returns how many are left, or
@@ -178,7 +177,7 @@ impl<D: Driver, T: Copy> Timeline<D, T> {
         let busy: Vec<_> = {
             let mut registry = lock_within(&self.registry, PATIENCE)?;
             collector.anchors.append(&mut registry.new_anchors);
-            registry.tracks.iter().filter(|track| track.in_flight() > 0).cloned().collect()
+            registry.tracks.iter().filter(|track| track.in_flight() > 0).copied().collect()
         };
         if busy.is_empty() || collector.is_closed {
             return Some(0);

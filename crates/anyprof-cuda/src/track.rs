@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::sync::Mutex;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 use anyprof_core::{Color, Site, Span, Stream};
@@ -53,17 +53,28 @@ pub(crate) struct Track<D: Driver, T> {
     pub queue: Mutex<Queue<D, T>>,
     /// Whether a thread has it.
     pub is_taken: AtomicBool,
-    /// The events that are not yet delivered, wherever they wait.
-    in_flight: AtomicUsize,
+    /// Counts of events. Each has one writer at a time, and so needs no locked instruction.
+    queued: AtomicUsize,
+    delivered: AtomicUsize,
     has_failed: AtomicBool,
 }
 
 impl<D: Driver, T> Track<D, T> {
     /// A track that the calling thread has taken.
     pub fn new(id: u32, name: String, context: D::Context, handle: Handle, stream_id: u64) -> Self {
-        let (pending, spare, open, in_flight, has_failed) = Default::default();
+        let (pending, spare, open, queued, delivered, has_failed) = Default::default();
         let queue = Mutex::new(Queue { pending, spare, stream_id, open, zones_begun: 0 });
-        Self { id, name, context, handle, queue, is_taken: true.into(), in_flight, has_failed }
+        Self {
+            id,
+            name,
+            context,
+            handle,
+            queue,
+            is_taken: true.into(),
+            queued,
+            delivered,
+            has_failed,
+        }
     }
 
     /// Takes the track for a stream with its handle, unless an earlier one's events would mix in.
@@ -80,12 +91,19 @@ impl<D: Driver, T> Track<D, T> {
         fits
     }
 
+    /// The events that are not yet delivered, wherever they wait.
     pub fn in_flight(&self) -> usize {
-        if self.has_failed.load(Relaxed) { 0 } else { self.in_flight.load(Relaxed) }
+        // This is read first, so that it cannot be ahead of the other count.
+        let delivered = self.delivered.load(Acquire);
+        if self.has_failed.load(Relaxed) {
+            0
+        } else {
+            self.queued.load(Relaxed).wrapping_sub(delivered)
+        }
     }
 
     pub fn count_delivered(&self, events: usize) {
-        self.in_flight.fetch_sub(events, Relaxed);
+        self.delivered.store(self.delivered.load(Relaxed).wrapping_add(events), Release);
     }
 
     /// After this, none of the track's events is touched again.
@@ -158,7 +176,7 @@ impl<D: Driver, T> Track<D, T> {
     }
 
     fn push(&self, queue: &mut Queue<D, T>, pending: Pending<D, T>) {
-        self.in_flight.fetch_add(1, Relaxed);
+        self.queued.store(self.queued.load(Relaxed).wrapping_add(1), Relaxed);
         queue.pending.push_back(pending);
     }
 }
