@@ -199,8 +199,6 @@ fn keeps_float_flags() {
 #[cfg(unix)]
 fn hot_until_signal() {
     let signal = number() as i32;
-    // SAFETY: it only undoes what a shell or `nohup` may have done to the tests.
-    unsafe { libc::signal(signal, libc::SIG_DFL) };
     let _range = profile_range!("request");
     profile_scope!("outer");
     for i in 0..=1000 {

@@ -112,8 +112,7 @@ fn a_signal_delivers_the_capture_with_what_is_open_left_open() {
     for (name, number) in [("INT", libc::SIGINT), ("TERM", libc::SIGTERM), ("HUP", libc::SIGHUP)] {
         let port = Port::free();
         let tap = or_skip!(Tap::on(port.number));
-        // A shell's background jobs, and `nohup`, would pass on an order to ignore these.
-        let serves = program("stays_open").under("env", &["--default-signal"]);
+        let serves = program("stays_open");
         let mut running = port.serve(serves).env("ANYPROF_TRACY_WAIT", "100s").start();
         running.wait_for_output("serving");
         running.signal(name);

@@ -73,6 +73,8 @@ impl Program {
     }
 
     pub fn start(mut self) -> Running {
+        #[cfg(unix)]
+        heed_signals(&mut self.command);
         let file = |name| File::create(self.folder.path().join(name)).unwrap();
         let child = self.command.stdout(file(".stdout")).stderr(file(".stderr")).spawn();
         let mut child = child.unwrap_or_else(|error| panic!("{:?}: {error}", self.command));
@@ -82,6 +84,20 @@ impl Program {
     pub fn run(self) -> Finished {
         self.start().finish()
     }
+}
+
+/// A shell's background jobs, and `nohup`, would pass on an order to ignore these signals.
+#[cfg(unix)]
+fn heed_signals(command: &mut Command) {
+    let reset = || {
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            // SAFETY: it takes two numbers.
+            unsafe { libc::signal(signal, libc::SIG_DFL) };
+        }
+        Ok(())
+    };
+    // SAFETY: `signal` is one of the calls that may be made between `fork` and `exec`.
+    unsafe { std::os::unix::process::CommandExt::pre_exec(command, reset) };
 }
 
 struct KilledOnDrop(Child);
