@@ -85,7 +85,10 @@ fn viewers_may_come_and_go_at_any_moment_of_forks_and_exit() {
     let stays = or_skip!(Viewer::waiting_on(port.number));
     std::thread::sleep(moment(13));
     let was_connected = stays.is_connected();
-    assert_eq!(running.finish().succeeded().stderr, "");
+    let stderr = running.finish().succeeded().stderr;
+    // Only a child that is forked while a viewer is connected has something to say.
+    let is_from_a_child = |line: &str| line.starts_with("anyprof: a forked child records nothing");
+    assert!(stderr.lines().all(is_from_a_child), "{stderr}");
     if was_connected {
         stays.finish();
     }
