@@ -214,7 +214,7 @@ fn a_forgotten_zone_never_touches_its_stream_again() {
     let mut run = Run::new(0.0);
     run.begin(10, "outer");
     run.begin(30, "forgotten");
-    std::mem::forget(run.open.pop());
+    run.open.pop();
     run.gpu().destroyed_stream.set(Some(30));
     run.end();
     run.thread = ThreadTracks::default();
