@@ -93,6 +93,8 @@ fn recursion_folds_into_one_row_for_each_function() {
     assert_eq!(saved.calls("zones"), counts(&[("even", 1501), ("even/odd", 1500)]));
     let (even, odd) = (saved.zone("even"), saved.zone("even/odd"));
     assert_eq!(even["total_ns"], even["max_ns"], "each moment counts once");
+    let measured_ns = odd["cpu"]["measured_ns"].as_u64().unwrap_or(0);
+    assert!(measured_ns <= integer(odd, "max_ns"), "only the first level asks the system: {odd}");
     let own_times = integer(even, "self_ns") + integer(odd, "self_ns");
     assert!(own_times.abs_diff(integer(even, "total_ns")) <= 2);
     assert_eq!(cells(&printed, "odd (recursive)")[0], "1500");

@@ -229,7 +229,8 @@ impl Zones {
         }
         if !calls.skips_cpu || ticks > COSTS.long_call {
             cold_path();
-            calls.skips_cpu = calls.sum < i128::from(COSTS.long_call) * i128::from(calls.count());
+            let is_short = calls.sum < i128::from(COSTS.long_call) * i128::from(calls.count());
+            calls.skips_cpu = is_short || place.is_recursive();
             // If the whole process was held up, the next tick would hand this call's time to another.
             coarse::stop_if_stale(end);
         }
@@ -326,7 +327,8 @@ impl Position {
     #[inline(always)]
     fn enter_timed(&mut self, place: PlaceId, calls: Option<&Calls>, now: &Now) -> Zone {
         let caller = std::mem::replace(&mut self.innermost, place);
-        let asks_cpu = calls.filter(|calls| !calls.skips_cpu);
+        // Recursive calls lie inside each other, so the questions' cost would add up to their length.
+        let asks_cpu = calls.filter(|calls| !calls.skips_cpu && !place.is_recursive());
         if let Some(calls) = asks_cpu {
             cold_path();
             // A busy system tends to switch threads during this question. That wait belongs in a

@@ -3,7 +3,6 @@
 use anyprof_core::Pass;
 
 use crate::runtime::backends::{Passes, Pocket, Set, SiteEntry};
-use crate::runtime::stack::Position;
 use crate::runtime::threads::{Local, ThreadState};
 
 /// Gives back what is left of the site's pass, asks for a new one, and tells whether one came.
@@ -49,10 +48,11 @@ fn keep(
     (thread.passes.backend, thread.passes.gate) = (backend, gate);
     thread.passes.pockets[pocket] = Pocket { entry: Some(entry), calls: pass.calls };
     // A zone on a pass takes a muted zone's position, and must be able to get a frame at any moment.
+    // Its serial number would then come from that of the zone around it, which must be an ordinary one.
     let is_usable = position.muted_depth() == 0
         && !local.has_stale_guards.get()
         && !thread.zones.is_full()
-        && !thread.zones.is_under(position, Position::is_late);
+        && !position.is_late();
     if is_usable {
         local.passing.allow(position, pass.clock, pass.reading);
     } else {
