@@ -17,52 +17,64 @@ struct Loop {
     is_measured: fn(call: u64) -> bool,
 }
 
-/// A step takes about half a nanosecond.
+/// A step takes four cycles.
 #[rustfmt::skip]
 const LOOPS: [Loop; 5] = [
-    Loop { name: "nearly empty calls", steps: |_| 4, is_measured: |_| true },
-    Loop { name: "even calls", steps: |_| 32, is_measured: |_| true },
-    Loop { name: "one slow call in 10,000", steps: |call| if call % 10_000 == 0 { 400_000 } else { 32 }, is_measured: |_| true },
-    Loop { name: "one very slow call", steps: |call| if call == CALLS / 2 { 30_000_000 } else { 32 }, is_measured: |_| true },
-    Loop { name: "a quarter of each millisecond", steps: |_| 32, is_measured: |call| call % 48_000 < 12_000 },
+    Loop { name: "nearly empty calls", steps: |_| 2, is_measured: |_| true },
+    Loop { name: "even calls", steps: |_| 16, is_measured: |_| true },
+    Loop { name: "one slow call in 10,000", steps: |call| if call % 10_000 == 0 { 200_000 } else { 16 }, is_measured: |_| true },
+    Loop { name: "one very slow call", steps: |call| if call == CALLS / 2 { 16_000_000 } else { 16 }, is_measured: |_| true },
+    Loop { name: "a quarter of each millisecond", steps: |_| 16, is_measured: |call| call % 48_000 < 12_000 },
 ];
 
-fn work(steps: u64) {
-    (0..steps).fold(1_u64, |product, _| black_box(product).wrapping_mul(31));
+/// One chain of multiplications that goes on from call to call. Unlike work that goes through
+/// memory, its speed does not depend on where the code lies.
+#[inline(never)]
+fn work(state: u64, steps: u64) -> u64 {
+    (0..steps).fold(state, |state, _| state.rotate_left(5).wrapping_mul(0x9e37_79b9))
 }
 
 impl Loop {
-    /// The time of the measured calls alone, and that of the longest.
+    /// The time of the measured calls alone, and that of the longest. Each is the median of three.
     fn without_zones(&self) -> (Duration, Duration) {
-        let calls = || (0..CALLS).filter(|&call| (self.is_measured)(call)).map(self.steps);
-        let time = |run: &dyn Fn()| {
-            let start = Instant::now();
-            run();
-            start.elapsed()
+        // Chosen in advance, since the choice is not inside the zones either.
+        let calls: Vec<_> =
+            (0..CALLS).filter(|&call| (self.is_measured)(call)).map(self.steps).collect();
+        let calls = || calls.iter().copied();
+        let time = |run: &dyn Fn() -> u64| {
+            let mut times = [(); 3].map(|()| {
+                let start = Instant::now();
+                black_box(run());
+                start.elapsed()
+            });
+            times.sort();
+            times[1]
         };
         let most = calls().max().unwrap_or(0);
-        (time(&|| calls().for_each(work)), time(&|| work(most)))
+        (time(&|| calls().fold(1, work)), time(&|| work(black_box(1), most)))
     }
 
     fn with_zones(&self) {
         profile_scope!("loop");
+        let mut state = black_box(1);
         for call in 0..CALLS {
             let steps = (self.steps)(call);
             if (self.is_measured)(call) {
                 profile_scope!("measured");
-                work(steps);
+                state = work(state, steps);
             } else {
                 profile_scope!("neighbour");
-                work(steps);
+                state = work(state, steps);
             }
         }
+        black_box(state);
     }
 }
 
 fn main() {
     if std::env::args().any(|argument| argument == "busy") {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
-            thread::spawn(|| work(u64::MAX));
+            thread::spawn(|| work(1, black_box(u64::MAX)));
         }
     }
     let ms = |time: Duration| time.as_secs_f64() * 1e3;
