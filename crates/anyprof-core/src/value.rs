@@ -19,7 +19,7 @@ impl Value {
     /// The nearest float. A length of time gives seconds.
     ///
     /// It raises no floating-point flag or trap, so a backend can call it in the program's thread.
-    #[inline]
+    #[inline(always)]
     pub const fn to_f64(self) -> f64 {
         match self {
             Self::Int(value @ ..0) => -quotient(value.unsigned_abs(), 1),
@@ -51,16 +51,18 @@ impl Value {
 
 /// Divides and rounds as integers, since rounding a float would set the program's "inexact" flag.
 #[inline(always)]
-const fn quotient(dividend: u64, divisor: u64) -> f64 {
+const fn quotient(dividend: u64, divisor: u32) -> f64 {
+    let divisor = divisor as u64;
     if dividend == 0 {
         return 0.0;
     }
-    // This shift gives the result 63 or 64 bits, of which a float holds 53.
-    let shift = dividend.leading_zeros() + divisor.ilog2();
-    let scaled = (((dividend as u128) << shift) / divisor as u128) as u64;
+    // Two steps of long division give the result 63 or 64 bits, of which a float holds 53.
+    let (first, second) = (dividend.leading_zeros(), divisor.ilog2());
+    let (whole, rest) = ((dividend << first) / divisor, (dividend << first) % divisor);
+    let scaled = (whole << second) + (rest << second) / divisor;
     let spare = scaled.ilog2() + 1 - f64::MANTISSA_DIGITS;
     let mantissa = (scaled >> (spare - 1)).div_ceil(2);
-    let power_of_two = f64::from_bits(((1023 + spare - shift) as u64) << 52);
+    let power_of_two = f64::from_bits(((1023 + spare - first - second) as u64) << 52);
     mantissa as i64 as f64 * power_of_two
 }
 

@@ -35,13 +35,14 @@ impl TracyZone {
     /// Begins a plain zone, if it can be appended to the queue.
     #[inline(always)]
     pub(crate) fn try_begin(site: &'static TracySite) -> Option<Self> {
-        let handle = Handle::try_begin(site.plain_source(None)?, clock::ticks)?;
+        let (source, ticks) = (site.plain_source(None)?, clock::ticks_with_no_call()?);
+        let handle = Handle::try_begin(source, || ticks)?;
         Some(Self { handle, spent: 0 })
     }
 
     #[inline(always)]
     pub(crate) fn try_end(self) -> bool {
-        self.handle.try_end(clock::ticks)
+        clock::ticks_with_no_call().is_some_and(|ticks| self.handle.try_end(|| ticks))
     }
 
     #[inline(always)]

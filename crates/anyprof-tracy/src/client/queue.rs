@@ -65,9 +65,10 @@ struct Slot {
 /// queue anything itself.
 #[inline(always)]
 pub(super) fn append<I: Item>(make: impl FnOnce(Globals) -> Option<I>) -> bool {
-    let Some(Slot { tail, index, place, globals }) = CURSOR.with(Cursor::slot::<I>) else {
-        return false;
-    };
+    // The compiler inlines `with` only while its closure is tiny.
+    // SAFETY: the variable has no destructor, so it is valid for as long as its thread runs any code.
+    let cursor = unsafe { &*CURSOR.with(ptr::from_ref) };
+    let Some(Slot { tail, index, place, globals }) = cursor.slot::<I>() else { return false };
     if let Some(item) = make(globals) {
         // SAFETY: only this thread writes to its queue, and the reader stays below `tail`.
         unsafe { item.write(place) };
