@@ -71,6 +71,7 @@ impl Report {
     /// # Errors
     ///
     /// See [`ReadError`].
+    #[inline] // so that only a crate that reads reports compiles the parser, which takes seconds
     pub fn from_json(text: &str) -> Result<Self, ReadError> {
         let damaged = |error: serde_json::Error| ReadError::Damaged(error.to_string());
         let header: Header = serde_json::from_str(text).map_err(|error| match error {
