@@ -2,7 +2,7 @@
 
 use protocol::{OURS, PLAIN_WRITE, State};
 
-use crate::results::{Results, distinct};
+use crate::results::{Results, Timing, distinct};
 use crate::tables::{number, table};
 
 pub fn markdown(results: &Results) -> String {
@@ -29,11 +29,11 @@ fn is_peer(who: &str) -> bool {
 fn beside_peers(results: &Results) -> String {
     let mut rows = Vec::new();
     for state in results.states() {
-        let is_shown = |event: &str| state.records() || ["zone", "formatted log"].contains(&event);
-        for peer in results
-            .of(state)
-            .filter(|it| it.threads == 1 && is_peer(&it.who) && is_shown(&it.event))
-        {
+        let is_shown = |Timing { event, who, .. }: &Timing| {
+            let is_headline = ["zone", "formatted log"].contains(&event.as_str());
+            is_peer(who) && (state.records() || is_headline && who != "two clock reads")
+        };
+        for peer in results.of(state).filter(|it| it.threads == 1 && is_shown(it)) {
             let Some(ours) = results.ns(state, &peer.event, OURS, 1) else { continue };
             let (event, ratio) = (peer.event.clone(), format!("{}x", number(peer.ns / ours)));
             rows.push(vec![
