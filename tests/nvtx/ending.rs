@@ -73,12 +73,14 @@ fn a_signal_delivers_every_zone_and_names_the_open_ones() {
     for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
         let program = program("hot_until_signal").arg(signal.to_string());
         let (finished, timeline) = or_skip!(nsys()).profile(program);
-        finished.exited_with(128 + signal);
+        let stderr = finished.exited_with(128 + signal).stderr;
+        let seen =
+            format!("signal {signal}: {:?} {:?} {stderr}", timeline.counts(), timeline.texts());
         let ranges = |name| timeline.ranges.iter().filter(|range| range.name == name).count();
         let marks = |text| timeline.texts().iter().filter(|mark| **mark == text).count();
         // The last zone is live if the machine has just held the thread up.
-        assert_eq!(ranges("work (open)") + marks("work (open)"), 1, "signal {signal}");
-        assert_eq!(work_of_any_kind(&timeline) - marks("work (open)"), 1000, "signal {signal}");
-        assert_eq!((marks("outer (open)"), ranges("request")), (1, 1), "signal {signal}");
+        assert_eq!(ranges("work (open)") + marks("work (open)"), 1, "{seen}");
+        assert_eq!(work_of_any_kind(&timeline) - marks("work (open)"), 1000, "{seen}");
+        assert_eq!((marks("outer (open)"), ranges("request")), (1, 1), "{seen}");
     }
 }

@@ -14,8 +14,9 @@ use anyprof_host::{PATIENCE, wait_until};
 use crate::live::DomainHandle;
 
 const THREAD_NAME: &[u8] = b"[NSys]";
-/// The thread may also sleep for a moment on a lock, so it must be seen asleep this long.
-const QUIET: Duration = Duration::from_millis(2);
+/// The thread may also sleep on a lock, whose holder can lose its core for a few time slices. So it
+/// must be seen asleep this long.
+const QUIET: Duration = Duration::from_millis(25);
 
 /// Returns when nsys has written all that it was given. Under other tools it does nothing.
 pub(crate) fn wait_for_nsys() {
