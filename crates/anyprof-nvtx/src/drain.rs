@@ -5,9 +5,9 @@
 //! the process dies of a signal, so up to the whole profile would be lost. Registering a string
 //! always wakes the thread.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{env, fs};
 
 use anyprof_host::{PATIENCE, wait_until};
 
@@ -20,13 +20,20 @@ const QUIET: Duration = Duration::from_millis(25);
 
 /// Returns when nsys has written all that it was given. Under other tools it does nothing.
 pub(crate) fn wait_for_nsys() {
+    // The thread names itself, and on a busy machine a short program can be over before that.
+    if cfg!(target_os = "linux") && env::var_os("NSYS_PROFILING_SESSION_ID").is_some() {
+        wait_until(PATIENCE, || !nsys_threads().is_empty());
+    }
     let threads = nsys_threads();
     if threads.is_empty() {
         return;
     }
-    DomainHandle::new(None).register("anyprof: end of the profile");
     let is_busy = || threads.iter().any(|thread| is_running(thread));
-    wait_until(PATIENCE, || !wait_until(QUIET, is_busy));
+    let wait_for_quiet = || wait_until(PATIENCE, || !wait_until(QUIET, is_busy));
+    // A thread that is still starting could miss the call.
+    wait_for_quiet();
+    DomainHandle::new(None).register("anyprof: end of the profile");
+    wait_for_quiet();
 }
 
 /// Each one's folder in `/proc`, which other systems do not have.
