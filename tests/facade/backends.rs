@@ -222,3 +222,56 @@ fn a_thread_that_stays_inside_a_backend_does_not_keep_a_flush_from_the_others() 
     };
     assert_eq!(alone(body).run().succeeded().stderr, "");
 }
+
+/// A scope returns before its threads have run their destructors, so this is the usual way to end.
+#[test]
+fn a_thread_that_ends_just_as_exit_begins_loses_nothing() {
+    static WORKER: Mutex<Option<(mpsc::Sender<()>, thread::JoinHandle<()>)>> = Mutex::new(None);
+    static ZONES: AtomicU64 = AtomicU64::new(0);
+    struct EndsTheWorker;
+    impl Profiler for EndsTheWorker {
+        type Site = ();
+        type Thread = ();
+        type Buffer = u64;
+        type Zone = ();
+
+        const OUTLIVES_TEARDOWN: bool = true;
+
+        fn register_site(&self, _: &'static Site) {}
+
+        fn zone_begin(&self, thread: &mut Thread<Self>, _: &'static (), _: &Span<'_>, _: &Now) {
+            thread.buffer += 1;
+        }
+
+        fn zone_end(&self, _: &mut Thread<Self>, _: &'static (), (): (), _: End, _: &Now) {}
+
+        // The first call is for the exiting thread: recording has stopped, and no other has been visited.
+        fn collect(&self, _: u32, zones: u64, _: &[OpenZone<Self>]) {
+            ZONES.fetch_add(zones, Relaxed);
+            let worker = WORKER.lock().unwrap().take();
+            if let Some((may_end, worker)) = worker {
+                drop(may_end);
+                worker.join().unwrap();
+            }
+        }
+
+        fn flush(&self, _: backend::Flush) {
+            println!("{} zones", ZONES.load(Relaxed));
+        }
+    }
+    let body = || {
+        set_profiler(&EndsTheWorker).unwrap();
+        profile_zone!("main").end();
+        let ((has_worked, worked), (may_end, waits)) = (mpsc::channel(), mpsc::channel());
+        let worker = thread::spawn(move || {
+            profile_zone!("work").end();
+            has_worked.send(()).unwrap();
+            let _ = waits.recv();
+        });
+        worked.recv().unwrap();
+        *WORKER.lock().unwrap() = Some((may_end, worker));
+        std::process::exit(0);
+    };
+    let run = alone(body).run().succeeded();
+    assert!(run.stdout.contains("2 zones"), "{run:?}");
+}

@@ -339,7 +339,11 @@ fn end_thread() {
     let own = local().own.get();
     abandon_own();
     as_internal(|| {
-        list::remove(id);
+        // Exit stops the backends before it visits the threads. What this one could not deliver
+        // in between must still be there for that visit.
+        if gate::read().phase != Phase::Ending {
+            list::remove(id);
+        }
         // SAFETY: this is the count that `register` took. The thread could enter just now, so no
         // `Inside` borrows the slot, and `own` no longer points to it.
         drop(own.map(|own| unsafe { Arc::from_raw(own.slot.as_ptr()) }));
