@@ -21,10 +21,13 @@ const QUIET: Duration = Duration::from_millis(25);
 /// Returns when nsys has written all that it was given. Under other tools it does nothing.
 pub(crate) fn wait_for_nsys() {
     // The thread names itself, and on a busy machine a short program can be over before that.
-    if cfg!(target_os = "linux") && env::var_os("NSYS_PROFILING_SESSION_ID").is_some() {
-        wait_until(PATIENCE, || !nsys_threads().is_empty());
-    }
-    let threads = nsys_threads();
+    let is_expected =
+        cfg!(target_os = "linux") && env::var_os("NSYS_PROFILING_SESSION_ID").is_some();
+    let mut threads = Vec::new();
+    wait_until(PATIENCE, || {
+        threads = nsys_threads();
+        !threads.is_empty() || !is_expected
+    });
     if threads.is_empty() {
         return;
     }

@@ -42,7 +42,7 @@ impl TracyZone {
 
     #[inline(always)]
     pub(crate) fn try_end(self) -> bool {
-        clock::ticks_with_no_call().is_some_and(|ticks| self.handle.try_end(|| ticks))
+        clock::ticks_with_no_call().is_some_and(|ticks| self.handle.try_end(ticks))
     }
 
     #[inline(always)]

@@ -42,8 +42,8 @@ impl Handle {
 
     /// Tells whether the end could be appended.
     #[inline(always)]
-    pub fn try_end(self, clock: impl FnOnce() -> u64) -> bool {
-        self.try_send(|| Some(ZoneEnd { time: clock() }))
+    pub fn try_end(self, time: u64) -> bool {
+        self.try_send(|| Some(ZoneEnd { time }))
     }
 
     #[cold]

@@ -31,9 +31,14 @@ pub(crate) fn copy(text: &str, limit: usize) -> String {
     })
 }
 
-/// A clean copy of `name` that lives for ever.
+/// A [`copy`] that lives for ever.
+pub(crate) fn lasting_copy(text: &str, limit: usize) -> &'static str {
+    as_internal(|| lasting_text(&copy(text, limit)))
+}
+
+/// The same, within the limit for names.
 pub(crate) fn lasting_name(name: &str) -> &'static str {
-    as_internal(|| lasting_text(&copy(name, NAME_BYTES)))
+    lasting_copy(name, NAME_BYTES)
 }
 
 /// As much of `text` as fits in `bytes`.

@@ -4,9 +4,7 @@ use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use anyprof_core::{Kind, Site, limits};
-use anyprof_host::{
-    PATIENCE, as_internal, lasting, lasting_text, lock, lock_within, warn, warn_once,
-};
+use anyprof_host::{PATIENCE, as_internal, lasting, lock, lock_within, warn, warn_once};
 
 use super::backends::SiteEntry;
 use super::filter::Filter;
@@ -93,7 +91,7 @@ fn resolve(callsite: &Callsite, id: u32) -> Site {
             let text = site.name.replace("{{", "{").replace("}}", "}");
             let limit =
                 if site.kind == Kind::Log { limits::TEXT_BYTES } else { limits::NAME_BYTES };
-            lasting_text(&clean::copy(&text, limit))
+            clean::lasting_copy(&text, limit)
         }
         Naming::Literal | Naming::Expression | Naming::Final => clean::lasting_name(site.name),
     };

@@ -133,9 +133,10 @@ impl Stack {
         self.frames.get_mut(self.depth.wrapping_sub(1))
     }
 
-    /// Whether the thread, which is `at` this position, is in or under a zone that passes `test`.
-    pub fn is_under(&self, at: Position, test: impl Fn(Position) -> bool) -> bool {
-        test(at) || self.frames[..self.depth].iter().map(Position::before).any(test)
+    /// Whether the thread, which is `at` this position, is in or under the zone with this serial number.
+    pub fn is_under(&self, at: Position, serial: u32) -> bool {
+        let outer = self.frames[..self.depth].iter().map(Position::before);
+        std::iter::once(at).chain(outer).any(|zone| zone.serial() == serial)
     }
 
     /// The open zones, outermost first.

@@ -156,8 +156,7 @@ impl ThreadState {
         let late = position.late().serial();
         position.muted_depth() == 1
             && !position.is_late()
-            && (self.zones.is_under(at, |zone| zone.serial() == late)
-                || self.cut_short.contains_key(&(0, late)))
+            && (self.zones.is_under(at, late) || self.cut_short.contains_key(&(0, late)))
     }
 
     /// Ends the zones above the first `depth`, whose guards are still alive.
