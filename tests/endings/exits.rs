@@ -5,7 +5,7 @@ use crate::{complaints, program, row, saved};
 #[test]
 fn exit_in_a_signal_handler_delivers_the_report() {
     let exit = || program("exits_in_handler").env_remove("ANYPROF_TRACE").run().exited_with(130);
-    // Once in a while the signal interrupts the growth of a buffer, which then cannot be read.
+    // Once in a while the signal interrupts the recorder's slow work, when its buffers may not be whole.
     let run = std::iter::repeat_with(exit)
         .take(4)
         .find(|run| !run.stderr.contains("exit was called inside a backend"))
